@@ -1,0 +1,41 @@
+"""Every error that gofer raises on purpose. A message is one line: what failed, and what to do next."""
+
+
+class GoferError(Exception):
+    """The root of the tree."""
+
+
+class UsageError(GoferError):
+    """The request, a setting or a tool file is wrong."""
+
+
+class NotFoundError(UsageError):
+    """There is no such thread, fact or pending approval."""
+
+
+class StorageError(GoferError):
+    """The database cannot be read or written."""
+
+
+class DownloadError(GoferError):
+    """A model's files could not be fetched."""
+
+
+class ModelError(GoferError):
+    """A model gave no usable reply, retries included."""
+
+
+class ContextOverflowError(ModelError):
+    """The request was longer than the model's context."""
+
+
+class LimitError(GoferError):
+    """A turn reached one of its limits."""
+
+
+class ToolError(GoferError):
+    """A tool could not do its job. The message becomes the call's text."""
+
+
+class NoMatchError(ToolError):
+    """The service answered, and knows no such word, place, currency or company."""

@@ -1,0 +1,81 @@
+"""The tables as they are today. `migrations/` holds how a database gets here."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+# SQLite numbers rows by itself only in a column declared INTEGER.
+RowId = BigInteger().with_variant(Integer, "sqlite")
+
+threads = Table(
+    "threads",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("user", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("turns", Integer, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("updated_at", Double, nullable=False),
+    UniqueConstraint("user", "name", name="threads_by_name"),
+    Index("threads_by_date", "user", "updated_at"),
+    sqlite_autoincrement=True,
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("thread_id", RowId, ForeignKey("threads.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    # Names the turn's checkpoints, and lets a caller that retries find the turn it began.
+    Column("key", Text, nullable=False, unique=True),
+    # An Answer's status, "running" or "cancelled".
+    Column("status", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    # What the messages do not tell: who answered, the usage, the pending calls.
+    Column("outcome", JSON, nullable=False),
+)
+
+# The transcript. Rows are added, and go only with their thread.
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("thread_id", RowId, ForeignKey("threads.id", ondelete="CASCADE"), nullable=False),
+    Column("turn", Integer, nullable=False),
+    # "user", "assistant" or "tool".
+    Column("role", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    # Of any role: untrusted. Of a user: context, attachments. Of an assistant: calls [{id, name, args}].
+    # Of a tool: call_id, tool, args, ok, data.
+    Column("details", JSON, nullable=False),
+    Index("messages_by_turn", "thread_id", "turn"),
+)
+
+summaries = Table(
+    "summaries",
+    metadata,
+    Column("thread_id", RowId, ForeignKey("threads.id", ondelete="CASCADE"), primary_key=True),
+    # The last turn that the summary covers.
+    Column("through", Integer, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("untrusted", Integer, nullable=False),
+)
+
+allowed_tools = Table(
+    "allowed_tools",
+    metadata,
+    Column("user", Text, primary_key=True),
+    Column("tool", Text, primary_key=True),
+)
