@@ -13,6 +13,10 @@ class NotFoundError(UsageError):
     """There is no such thread, fact or pending approval."""
 
 
+class BusyError(GoferError):
+    """The thread has a turn that is running or waiting for approval."""
+
+
 class StorageError(GoferError):
     """The database cannot be read or written."""
 

@@ -3,6 +3,7 @@
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -38,13 +39,16 @@ turns = Table(
     metadata,
     Column("thread_id", RowId, ForeignKey("threads.id", ondelete="CASCADE"), primary_key=True),
     Column("number", Integer, primary_key=True),
-    # Names the turn's checkpoints, and lets a caller that retries find the turn it began.
-    Column("key", Text, nullable=False, unique=True),
+    # Chosen by a caller that may retry, so that it finds the turn it began.
+    Column("key", Text),
+    # Who may add to the turn: a process that lost the thread finds another name here. It also names the checkpoints.
+    Column("writer", Text, nullable=False),
     # An Answer's status, "running" or "cancelled".
     Column("status", Text, nullable=False),
     Column("started_at", Double, nullable=False),
     # What the messages do not tell: who answered, the usage, the pending calls.
     Column("outcome", JSON, nullable=False),
+    Index("turns_by_key", "thread_id", "key", unique=True),
 )
 
 # The transcript. Rows are added, and go only with their thread.
@@ -57,7 +61,7 @@ messages = Table(
     # "user", "assistant" or "tool".
     Column("role", Text, nullable=False),
     Column("text", Text, nullable=False),
-    # Of any role: untrusted. Of a user: context, attachments. Of an assistant: calls [{id, name, args}].
+    # Of any role: untrusted, specialist. Of a user: context, attachments. Of an assistant: calls [{id, name, args}].
     # Of a tool: call_id, tool, args, ok, data.
     Column("details", JSON, nullable=False),
     Index("messages_by_turn", "thread_id", "turn"),
@@ -70,7 +74,7 @@ summaries = Table(
     # The last turn that the summary covers.
     Column("through", Integer, primary_key=True),
     Column("text", Text, nullable=False),
-    Column("untrusted", Integer, nullable=False),
+    Column("untrusted", Boolean, nullable=False),
 )
 
 allowed_tools = Table(

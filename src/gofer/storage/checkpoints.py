@@ -1,0 +1,55 @@
+"""Where a paused turn waits for its approval: LangGraph's own saver, in gofer's database."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import groupby
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+
+from gofer.storage.database import Database
+
+Saver = BaseCheckpointSaver[Any]
+
+# By default, loading a checkpoint imports and calls whatever it names.
+SERIALIZER = JsonPlusSerializer(allowed_msgpack_modules=None)
+
+
+@contextmanager
+def open_saver(database: Database) -> Iterator[Saver]:
+    with database.read(), database.explaining_faults():
+        if database.is_sqlite:
+            from langgraph.checkpoint.sqlite import SqliteSaver
+
+            with closing(sqlite3.connect(database.path, timeout=60)) as connection:
+                yield SqliteSaver(connection, serde=SERIALIZER)
+        else:
+            from langgraph.checkpoint.postgres import PostgresSaver
+
+            with PostgresSaver.from_conn_string(database.conninfo) as saver:
+                saver.serde = SERIALIZER
+                # Its set-up builds indexes concurrently, which deadlocks with a session that waits for a lock.
+                with database.locks.exclusively("", "checkpoint set-up", seconds=60):
+                    saver.setup()
+                yield saver
+
+
+def copy_checkpoints(source: Saver, name: str, target: Saver, new_name: str) -> bool:
+    """Copies a graph's checkpoints, its specialists' included. False if there were none."""
+    found = list(source.list({"configurable": {"thread_id": name}}))
+    for saved in reversed(found):
+        parent = saved.parent_config["configurable"]["checkpoint_id"] if saved.parent_config else None
+        where: RunnableConfig = {
+            "configurable": {**saved.config["configurable"], "thread_id": new_name, "checkpoint_id": parent}
+        }
+        where = target.put(where, saved.checkpoint, saved.metadata, saved.checkpoint["channel_versions"])
+        for task, writes in groupby(sorted(saved.pending_writes or [], key=_task), key=_task):
+            target.put_writes(where, [(channel, value) for _, channel, value in writes], task)
+    return bool(found)
+
+
+def _task(write: tuple[str, str, Any]) -> str:
+    return write[0]

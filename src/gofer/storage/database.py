@@ -1,0 +1,177 @@
+"""Opens the database, brings it up to date, and turns its faults into sentences."""
+
+import asyncio
+import json
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property, partial
+from typing import Any, ParamSpec, TypeVar
+
+from filelock import FileLock
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from gofer.errors import StorageError, UsageError
+from gofer.settings import Settings
+from gofer.storage import migrations
+from gofer.storage.locks import AdvisoryLocks, FileLocks, ThreadLocks
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_CONNECTIONS = 8
+_BUSY_SECONDS = 60
+_MIGRATION_LOCK = 0x676F666572
+_ADVICE = {
+    "SQLITE_FULL": "Free some disk space and try again.",
+    "SQLITE_IOERR": "Check that the disk has room and works.",
+    "SQLITE_READONLY": "Make it and its folder writable, or set GOFER_HOME to another folder.",
+    "SQLITE_CANTOPEN": "Make it and its folder writable, or set GOFER_HOME to another folder.",
+    "SQLITE_CORRUPT": "It is damaged and was left as it is. Restore a backup, or move it away to start afresh.",
+    "SQLITE_NOTADB": "It is damaged and was left as it is. Restore a backup, or move it away to start afresh.",
+}
+
+
+class Database:
+    """SQLite in gofer's home, or the Postgres that the settings name. Nothing is opened until it is needed."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.path = settings.home / "gofer.db"
+        self.is_sqlite = settings.database_url is None
+        self.url = _postgres_url(settings.database_url) if settings.database_url else None
+        self._engine: Engine | None = None
+        self._opening = threading.Lock()
+        # SQLite's own waiting is a sleep and a retry; within a process a queue is faster.
+        self._one_writer: AbstractContextManager[Any] = threading.RLock() if self.is_sqlite else nullcontext()
+        self._workers = ThreadPoolExecutor(_CONNECTIONS, thread_name_prefix="gofer-database")
+
+    def __str__(self) -> str:
+        return str(self.path if self.url is None else self.url.set(drivername="postgresql", query={}))
+
+    @property
+    def conninfo(self) -> str:
+        """The Postgres URL as psycopg takes it, password and all."""
+        assert self.url is not None
+        return self.url.set(drivername="postgresql").render_as_string(hide_password=False)
+
+    @cached_property
+    def locks(self) -> ThreadLocks:
+        return ThreadLocks(self, FileLocks(self.path.with_name("locks")) if self.is_sqlite else AdvisoryLocks(self))
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self.explaining_faults(), self._open().connect() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, on disk when the block ends."""
+        with self._one_writer, self.read() as connection:
+            if self.is_sqlite:
+                # A transaction that reads first and then asks for the write lock fails at once when it is taken.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            connection.commit()
+
+    async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Runs blocking storage code off the event loop. A cancelled caller still waits for it to end."""
+        work = asyncio.get_running_loop().run_in_executor(self._workers, partial(function, *args, **kwargs))
+        try:
+            return await asyncio.shield(work)
+        except asyncio.CancelledError:
+            await asyncio.gather(work, return_exceptions=True)
+            raise
+
+    def scrub(self) -> None:
+        """Leaves no trace of deleted text in SQLite's files: the search index, free pages and the log."""
+        if self.is_sqlite:
+            with self._one_writer, self.read() as connection:
+                connection.exec_driver_sql("INSERT INTO messages_search (messages_search) VALUES ('optimize')")
+                connection.exec_driver_sql("VACUUM")
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    raise StorageError(f"Deleted, but the text stays in {self}-wal until another program closes it.")
+
+    def close(self) -> None:
+        if "locks" in vars(self):
+            self.locks.close()
+        if self._engine:
+            self._engine.dispose()
+
+    @contextmanager
+    def explaining_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            if not isinstance(cause, sqlite3.Error | OSError) and not type(cause).__module__.startswith("psycopg"):
+                raise
+            code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
+            reason = (getattr(cause, "strerror", None) or str(cause)).partition("\n")[0]
+            raise StorageError(f"Cannot use the database {self}: {reason}. {_ADVICE.get(code, '')}".strip()) from cause
+
+    def _open(self) -> Engine:
+        with self._opening:
+            if self._engine is None:
+                engine = self._connect()
+                try:
+                    self._bring_up_to_date(engine)
+                except BaseException:
+                    engine.dispose()
+                    raise
+                self._engine = engine
+            return self._engine
+
+    def _connect(self) -> Engine:
+        options: dict[str, Any] = {
+            "pool_size": _CONNECTIONS,
+            "max_overflow": -1,
+            "hide_parameters": True,
+            "json_serializer": partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
+        }
+        if self.url:
+            # A frozen process must not hold its row locks for ever.
+            session = {"connect_timeout": 5, "options": "-c idle_in_transaction_session_timeout=15000"}
+            try:
+                return create_engine(self.url, pool_pre_ping=True, connect_args=session, **options)
+            except ImportError:
+                raise UsageError("Postgres needs gofer's `postgres` extra: pip install '.[postgres]'.") from None
+        if not self.path.exists():
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Under the lock, because closing a file drops every lock that SQLite holds on it in this process.
+            with self._setting_up():
+                if not self.path.exists():
+                    self.path.touch(mode=0o600)
+        driver = {"timeout": _BUSY_SECONDS, "isolation_level": None}
+        engine = create_engine(URL.create("sqlite", database=str(self.path)), connect_args=driver, **options)
+        event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA foreign_keys = ON"))
+        return engine
+
+    def _setting_up(self) -> FileLock:
+        return FileLock(self.path.with_name("setup.lock"), mode=0o600)
+
+    def _bring_up_to_date(self, engine: Engine) -> None:
+        # Switching a new file to write-ahead logging does not wait for readers, so a first run takes turns.
+        first_run = self.is_sqlite and not self.path.with_name("gofer.db-wal").exists()
+        with self._setting_up() if first_run else nullcontext(), engine.connect() as connection:
+            if migrations.is_current(connection, str(self)):
+                return
+            if self.is_sqlite:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            migrations.upgrade(connection)
+            connection.commit()
+
+
+def _postgres_url(given: str) -> URL:
+    try:
+        url = make_url(given)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
+        raise UsageError("The database URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.")
+    return url.set(drivername="postgresql+psycopg")
