@@ -40,6 +40,11 @@ class LimitError(GoferError):
 class ToolError(GoferError):
     """A tool could not do its job. The message becomes the call's text."""
 
+    def __init__(self, message: str, *, untrusted: bool = False) -> None:
+        super().__init__(message)
+        self.untrusted = untrusted
+        """The message holds words that a stranger could have written."""
+
 
 class NoMatchError(ToolError):
     """The service answered, and knows no such word, place, currency or company."""

@@ -42,6 +42,8 @@ class PendingCall:
     tool: str
     args: Json
     why: str
+    can_always_allow: bool = True
+    """False where the question is about this call, so allowing the tool would not spare the next one."""
     specialist: str | None = None
 
 
@@ -57,6 +59,15 @@ class Decision:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """An image or a PDF for the model to read."""
+
+    name: str
+    media_type: str
+    base64: str = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Answer:
     status: Status
     text: str
@@ -64,6 +75,7 @@ class Answer:
     answered_by: str
     calls: list[Call] = field(default_factory=list)
     pending: list[PendingCall] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     model_calls: int = 0
     usage: Usage = Usage()
     seconds: float = 0

@@ -95,14 +95,16 @@ class Settings:
 
     @staticmethod
     def load(**overrides: Any) -> Settings:
-        """An override of None leaves that setting as it is."""
-        given = {name: value for name, value in overrides.items() if value is not None}
-        if unknown := given.keys() - {each.name for each in fields(Settings)}:
-            raise UsageError(f"There is no setting named {min(unknown)!r}.")
-        settings = Settings(home=Path(given.pop("home", None) or default_home()).absolute())
+        settings = Settings(home=Path(overrides.pop("home", None) or default_home()).absolute())
         if settings.file.exists():
             settings = _read_file(settings)
-        return replace(_read_environment(settings), **given)
+        return _read_environment(settings).changed(**overrides)
+
+    def changed(self, **overrides: Any) -> Settings:
+        """An override of None leaves that setting as it is."""
+        if unknown := overrides.keys() - {each.name for each in fields(Settings)}:
+            raise UsageError(f"There is no setting named {min(unknown)!r}.")
+        return replace(self, **{name: value for name, value in overrides.items() if value is not None})
 
 
 def _read_environment(settings: Settings) -> Settings:

@@ -1,9 +1,15 @@
 """Makes text from outside safe to store, send and show."""
 
+import json
 import math
 import os
 import re
 from typing import Any
+
+LONGEST_INPUT = 5_000_000
+"""Characters in a question and its context."""
+LARGEST_ATTACHMENTS = 20_000_000
+"""Bytes in a question's images and PDFs."""
 
 KEY_VARIABLES = (
     "ANTHROPIC_API_KEY",
@@ -63,3 +69,9 @@ def shorten(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     return f"{text[:limit]}\n[Shortened: {limit:,} of {len(text):,} characters shown.]"
+
+
+def signature(tool: str, args: dict[str, Any]) -> str:
+    """A call on one line, whole: `get_weather(place="Dhaka")`."""
+    shown = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in args.items())
+    return f"{tool}({shown})".replace("\n", "\\n")

@@ -1,21 +1,28 @@
 """Where a paused turn waits for its approval: LangGraph's own saver, in gofer's database."""
 
+from __future__ import annotations
+
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import groupby
-from typing import Any
-
-from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from typing import TYPE_CHECKING, Any
 
 from gofer.storage.database import Database
 
-Saver = BaseCheckpointSaver[Any]
+if TYPE_CHECKING:  # Listing threads should not wait for LangGraph to load.
+    from langchain_core.runnables import RunnableConfig
+    from langgraph.checkpoint.base import BaseCheckpointSaver
+    from langgraph.checkpoint.serde.base import SerializerProtocol
 
-# By default, loading a checkpoint imports and calls whatever it names.
-SERIALIZER = JsonPlusSerializer(allowed_msgpack_modules=None)
+    Saver = BaseCheckpointSaver[Any]
+
+
+def serializer() -> SerializerProtocol:
+    from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+
+    # By default, loading a checkpoint imports and calls whatever it names.
+    return JsonPlusSerializer(allowed_msgpack_modules=None)
 
 
 @contextmanager
@@ -25,12 +32,12 @@ def open_saver(database: Database) -> Iterator[Saver]:
             from langgraph.checkpoint.sqlite import SqliteSaver
 
             with closing(sqlite3.connect(database.path, timeout=60)) as connection:
-                yield SqliteSaver(connection, serde=SERIALIZER)
+                yield SqliteSaver(connection, serde=serializer())
         else:
             from langgraph.checkpoint.postgres import PostgresSaver
 
             with PostgresSaver.from_conn_string(database.conninfo) as saver:
-                saver.serde = SERIALIZER
+                saver.serde = serializer()
                 # Its set-up builds indexes concurrently, which deadlocks with a session that waits for a lock.
                 with database.locks.exclusively("", "checkpoint set-up", seconds=60):
                     saver.setup()

@@ -1,0 +1,118 @@
+"""Carries out one call: the user's decision, the time limit, and a result whatever goes wrong."""
+
+import asyncio
+import json
+from collections.abc import Awaitable
+from dataclasses import replace
+
+from langchain_core.messages import AnyMessage, HumanMessage
+from langgraph.errors import GraphBubbleUp
+from langgraph.types import interrupt
+
+from gofer.agent import approval, records
+from gofer.agent.context import Agent
+from gofer.agent.state import Job
+from gofer.errors import GoferError, LimitError, NoMatchError, ToolError
+from gofer.events import Call, CallFinished, CallStarted, Decision, Json, Reasoning, Step, Text, TextWithdrawn
+from gofer.progress import muting, report
+from gofer.settings import Specialist
+from gofer.tools.base import Tool, ToolContext, ToolResult
+from gofer.text import clean, clean_json, shorten
+
+LONGEST_RESULT = 30_000
+_LARGEST_DATA = 1_000_000
+
+
+async def carry_out(agent: Agent, job: Job) -> AnyMessage:
+    name, args = job["call"]["name"], job["call"]["args"]
+    asked = Call(name, records.unmarked(args) if agent.kit.is_builtin(name) else args, False, "")
+    asked = replace(asked, id=str(job["call"]["id"]), specialist=agent.name)
+    decision = await _decide(agent, asked, job["pending"])
+
+    if decision.action == "deny":
+        text = f"{name} was not run: the call was denied. {clean(decision.reason)}".strip()
+        call, untrusted = replace(asked, text=text, data={"denied": True}), False
+    else:
+        call = asked if decision.args is None else replace(asked, args=clean_json(decision.args))
+        report(CallStarted(call.id, name, call.args, agent.name))
+        call, untrusted = await settle(call, _run(agent, call))
+
+    row = records.result_row(
+        call, untrusted=untrusted, denied=decision.action == "deny", edited=call.args != asked.args
+    )
+    agent.turn.add(row, agent.name)
+    if agent.turn.answered_by != "shortcut":  # The shortcut's call is saved with its answer, or taken back.
+        await agent.turn.save()
+    report(CallFinished(call))
+    return records.to_message(row)
+
+
+async def settle(call: Call, work: Awaitable[ToolResult]) -> tuple[Call, bool]:
+    """The call with its outcome, and whether that holds outside text."""
+    try:
+        result = await work
+    except (GraphBubbleUp, LimitError):
+        raise
+    except Exception as error:
+        text = str(error) if isinstance(error, GoferError) else f"{call.tool} failed: {type(error).__name__}: {error}"
+        data = {"no_match": True} if isinstance(error, NoMatchError) else {}
+        return replace(call, ok=False, text=_bounded(text), data=data), isinstance(error, ToolError) and error.untrusted
+    data = clean_json(result.data)
+    if len(json.dumps(data)) > _LARGEST_DATA:
+        data = {"omitted": f"The data was over {_LARGEST_DATA:,} characters of JSON."}
+    return replace(call, ok=True, text=_bounded(result.text), data=data), result.untrusted
+
+
+async def run_in_time(tool: Tool, context: ToolContext, args: Json) -> ToolResult:
+    seconds = context.settings.limits.tool_seconds
+    try:
+        async with asyncio.timeout(seconds) as deadline:
+            return await tool.run(context, args)
+    except TimeoutError:
+        if not deadline.expired():
+            raise
+    doubt = "" if tool.read_only else " It may still take effect."
+    raise ToolError(f"{tool.name} gave no result in {seconds:g} seconds (limits.tool_seconds).{doubt}")
+
+
+async def _decide(agent: Agent, call: Call, pending: Json | None) -> Decision:
+    if pending is None:
+        denied = approval.was_denied(agent, call.tool, call.args)
+        return Decision("deny", reason="Do not ask for it again.") if denied else Decision()
+    if agent.turn.transcript is None:
+        return Decision("deny", reason=f"It needs approval, which cannot be given here. {pending['why']}")
+    decision = Decision(**interrupt(pending))
+    if decision.action == "always" and pending["can_always_allow"]:
+        await asyncio.to_thread(agent.permissions.allow, call.tool)
+    return decision
+
+
+async def _run(agent: Agent, call: Call) -> ToolResult:
+    if specialist := agent.specialist_named(call.tool):
+        return await _consult(agent, specialist, call.args.get("task"))
+    tool = await agent.tool_named(call.tool)
+    if tool is None:
+        known = agent.specialist.tools if agent.specialist else [*await agent.kit.tools(), *agent.kit.specialists]
+        raise ToolError(f"There is no tool named {call.tool}. The tools are: {', '.join(known)}.")
+    earlier = records.calls_in([*agent.window.rows[-64:], *agent.turn.rows])
+    return await run_in_time(tool, replace(agent.tool_context, earlier=earlier), call.args)
+
+
+async def _consult(agent: Agent, specialist: Specialist, task: object) -> ToolResult:
+    """Runs the same graph as a subgraph, so that its approvals surface at the top."""
+    if not isinstance(task, str) or not task.strip():
+        raise ToolError(f"{specialist.name} needs a task, as text.")
+    model = agent.kit.model_named(specialist.model) if specialist.model else agent.model
+    with muting(Text, TextWithdrawn, Reasoning, Step):
+        state = await agent.graph.ainvoke(
+            {"messages": [HumanMessage(task)], "model_calls": 0},
+            context=replace(agent, model=model, specialist=specialist),
+        )
+    findings = state["messages"][-1].text
+    if state["status"] != "answered":
+        raise ToolError(findings)
+    return ToolResult(findings, untrusted=any("untrusted" in row.details for row in agent.turn.rows))
+
+
+def _bounded(text: str) -> str:
+    return shorten(clean(text), LONGEST_RESULT) if text.strip() else "(no output)"

@@ -1,0 +1,39 @@
+"""What the graph carries from node to node. It holds this turn alone; earlier ones come from the transcript."""
+
+import operator
+from typing import Annotated, NotRequired, TypedDict
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
+from langgraph.graph import add_messages
+
+from gofer.events import Json, Status
+
+
+class State(TypedDict):
+    messages: Annotated[list[AnyMessage], add_messages]
+    model_calls: Annotated[int, operator.add]
+    briefing: NotRequired[str]
+    """The date and remembered facts. Fixed for the turn, since a provider may sign what it was shown."""
+    status: NotRequired[Status]
+    """Set by the node that writes the answer."""
+
+
+class Job(TypedDict):
+    """One call, on its way to the tools node."""
+
+    call: ToolCall
+    pending: Json | None
+    """The PendingCall to put to the user first, if the call needs approval."""
+
+
+def latest_step(state: State) -> tuple[AIMessage | None, list[ToolCall]]:
+    """The latest message that chose calls, and those of its calls that have no result yet."""
+    answered = set()
+    for message in reversed(state["messages"]):
+        if isinstance(message, ToolMessage):
+            answered.add(message.tool_call_id)
+        elif isinstance(message, AIMessage) and message.tool_calls:
+            return message, [call for call in message.tool_calls if call["id"] not in answered]
+        else:
+            break
+    return None, []

@@ -1,0 +1,269 @@
+"""`Assistant`, the one way in. The command line and the server are its clients."""
+
+from __future__ import annotations
+
+import asyncio
+import copy
+import queue
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any, TypedDict, Unpack
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables.config import var_child_runnable_config
+from langchain_core.runnables.graph import Graph
+
+from gofer.agent import executor
+from gofer.agent.kit import Kit
+from gofer.agent.runner import Decisions, Runner, compiled_graph
+from gofer.blocking import Running, wait_for
+from gofer.errors import BusyError, NotFoundError, StorageError, UsageError
+from gofer.events import Answer, Attachment, Call, Decision, Event, Finished, Json, Notice, PendingCall
+from gofer.progress import Listener, reporting_to
+from gofer.settings import Settings
+from gofer.storage.database import Database
+from gofer.storage.memory import Memory
+from gofer.storage.permissions import Permissions
+from gofer.storage.threads import Threads, checked_name, new_name
+from gofer.storage.transcript import Message, Transcript
+from gofer.text import LARGEST_ATTACHMENTS, LONGEST_INPUT, clean
+from gofer.tools import BUILTIN
+from gofer.tools.base import Tool, ToolContext
+from gofer.tools.custom import as_tool, load_file
+
+DEFAULT_USER = "default"
+
+
+class TurnOptions(TypedDict, total=False):
+    on_event: Listener | None
+    """Called with each event as it happens, possibly from another thread."""
+    key: str | None
+    """Asking again on the thread with the same key gives the same turn: its Answer, or the rest of it."""
+    system: str | None
+    """Instructions for this turn, in place of the `system` setting."""
+
+
+class AskOptions(TurnOptions, total=False):
+    thread: str | None
+    """The thread to continue or create. Without it the question starts a new one."""
+    context: str | None
+    """Material for the question, such as a file's text. It is treated as data, not as the user's words."""
+    attachments: Sequence[Attachment]
+    history: Sequence[tuple[str, str]] | None
+    """Earlier ("user" or "assistant", text) pairs that the caller keeps. The turn is then not stored."""
+
+
+class Assistant:
+    """Answers questions, for one user.
+
+    `model` is a spec such as "anthropic:claude-haiku-5-5", or any LangChain chat model. `tools` are typed functions
+    or LangChain tools. Other keywords override the settings of that name.
+    """
+
+    def __init__(
+        self,
+        model: str | BaseChatModel | None = None,
+        tools: Iterable[Any] = (),
+        *,
+        user: str = DEFAULT_USER,
+        builtin_tools: bool = True,
+        settings: Settings | None = None,
+        **overrides: Any,
+    ) -> None:
+        overrides["model"] = model if isinstance(model, str) else None
+        self.settings = settings.changed(**overrides) if settings else Settings.load(**overrides)
+        self.user = checked_name(user, "user")
+        self.database = Database(self.settings)
+        from_files = [tool for path in self.settings.tool_files for tool in load_file(path)]
+        every_tool = [*(BUILTIN if builtin_tools else ()), *from_files, *map(as_tool, tools)]
+        self._tools = {tool.name: tool for tool in every_tool}
+        self._chat_model = None if isinstance(model, str) else model
+        self._kits: dict[asyncio.AbstractEventLoop, Kit] = {}
+
+    def for_user(self, user: str) -> Assistant:
+        """The same assistant, with that user's threads, memory and permissions."""
+        other = copy.copy(self)
+        other.user = checked_name(user, "user")
+        return other
+
+    @property
+    def threads(self) -> Threads:
+        return Threads(self.database, self.user)
+
+    @property
+    def memory(self) -> Memory:
+        return Memory(self.database, self.user)
+
+    @property
+    def permissions(self) -> Permissions:
+        return Permissions(self.database, self.user)
+
+    @property
+    def graph(self) -> Graph:
+        """The compiled graph, for drawing."""
+        return compiled_graph().get_graph()
+
+    async def aask(self, question: str, **options: Unpack[AskOptions]) -> Answer:
+        """A fault of the model, a tool or the database is a `failed` Answer. A wrong request raises UsageError."""
+        asked = _question(question, options.get("context") or "", options.get("attachments", ()))
+        if (history := options.get("history")) is not None:
+            return await self._turn("", options, lambda runner: runner.ask_unsaved(asked, _earlier(history)))
+        thread = new_name() if (named := options.get("thread")) is None else checked_name(named)
+        return await self._turn(thread, options, lambda runner: runner.ask(asked, options.get("key")))
+
+    async def astream(self, question: str, **options: Unpack[AskOptions]) -> AsyncIterator[Event]:
+        """The turn's events, ending in Finished. Closing the iterator early cancels the turn."""
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+        loop = asyncio.get_running_loop()
+
+        def put(event: Event | None) -> None:
+            loop.call_soon_threadsafe(events.put_nowait, event)
+
+        turn = loop.create_task(self.aask(question, **{**options, "on_event": put}))
+        turn.add_done_callback(lambda _: put(None))
+        try:
+            while event := await events.get():
+                yield event
+            await turn
+        finally:
+            turn.cancel()
+            await asyncio.gather(turn, return_exceptions=True)
+
+    async def adecide(self, thread: str, decisions: Decisions, **options: Unpack[TurnOptions]) -> Answer:
+        """Finishes a paused turn, with one Decision for all its pending calls or one for each call's id."""
+        return await self._turn(
+            checked_name(thread), options, lambda runner: runner.decide(decisions, options.get("key"))
+        )
+
+    async def atools(self) -> list[Tool]:
+        """Every tool, MCP servers' included."""
+        return list((await self._kit().tools()).values())
+
+    async def arun_tool(self, name: str, args: Json) -> Call:
+        """Runs a tool with no model and no thread. Asking for it by name is the approval."""
+        kit = self._kit()
+        tool = await kit.find(name)
+        if tool is None:
+            raise NotFoundError(f"There is no tool named {name}. `gofer tools list` shows them.")
+        context = ToolContext(self.settings, kit.web, self.memory)
+        call, _ = await executor.settle(Call(name, args, False, ""), executor.run_in_time(tool, context, args))
+        return call
+
+    async def aclose(self) -> None:
+        if kit := self._kits.pop(asyncio.get_running_loop(), None):
+            await kit.aclose()
+        self.database.close()
+
+    def ask(self, question: str, **options: Unpack[AskOptions]) -> Answer:
+        return wait_for(self.aask(question, **options))
+
+    def stream(self, question: str, **options: Unpack[AskOptions]) -> Iterator[Event]:
+        events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
+        with Running(self.aask(question, **{**options, "on_event": events.put})) as turn:
+            turn.outcome.add_done_callback(lambda _: events.put(None))
+            yield from iter(events.get, None)
+            turn.outcome.result()
+
+    def decide(self, thread: str, decisions: Decisions, **options: Unpack[TurnOptions]) -> Answer:
+        return wait_for(self.adecide(thread, decisions, **options))
+
+    def approve(self, thread: str, **options: Unpack[TurnOptions]) -> Answer:
+        return self.decide(thread, Decision("approve"), **options)
+
+    def deny(self, thread: str, reason: str = "", **options: Unpack[TurnOptions]) -> Answer:
+        return self.decide(thread, Decision("deny", reason=reason), **options)
+
+    def pending(self, thread: str) -> list[PendingCall]:
+        """The calls that wait for approval in the thread."""
+        latest = Transcript(self.database, self.user, self.threads.get(thread).name).find()
+        return [PendingCall(**call) for call in latest.outcome.get("pending", {}).values()] if latest else []
+
+    def tools(self) -> list[Tool]:
+        return wait_for(self.atools())
+
+    def run_tool(self, name: str, args: Json) -> Call:
+        return wait_for(self.arun_tool(name, args))
+
+    def close(self) -> None:
+        wait_for(self.aclose())
+
+    def __enter__(self) -> Assistant:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Assistant:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.aclose()
+
+    def _kit(self) -> Kit:
+        """One for each event loop, since connections cannot move between loops."""
+        loop = asyncio.get_running_loop()
+        if loop not in self._kits:
+            for closed in [each for each in list(self._kits) if each.is_closed()]:
+                self._kits.pop(closed, None)
+            self._kits[loop] = Kit(self.settings, self._tools, self._chat_model)
+        return self._kits[loop]
+
+    async def _turn(self, thread: str, options: TurnOptions, run: Callable[[Runner], Awaitable[Answer]]) -> Answer:
+        kit = self._kit()
+        notices: list[str] = []
+
+        def listen(event: Event) -> None:
+            if isinstance(event, Notice):
+                notices.append(event.text)
+            if on_event := options.get("on_event"):
+                on_event(event)
+
+        # Inside a node of another graph, LangGraph would make ours its subgraph and hand it our approvals.
+        enclosing = var_child_runnable_config.set(None)
+        try:
+            with reporting_to(listen):
+                answer = await run(Runner(kit, self.database, self.user, thread, options.get("system")))
+        except (BusyError, StorageError) as error:
+            answer = Answer("failed", str(error), thread, kit.model.spec)
+        finally:
+            var_child_runnable_config.reset(enclosing)
+        answer = replace(answer, notices=notices)
+        listen(Finished(answer))
+        return answer
+
+
+def _question(text: str, context: str, attachments: Sequence[Attachment]) -> Message:
+    _refuse_if_too_long(len(text) + len(context))
+    if sum(len(each.base64) for each in attachments) * 3 // 4 > LARGEST_ATTACHMENTS:
+        raise UsageError(f"The attachments are over the limit of {LARGEST_ATTACHMENTS // 1_000_000} MB.")
+    text, context = clean(text).strip(), clean(context) if context.strip() else ""
+    if not text and not context:
+        raise UsageError("The question is empty.")
+    details: Json = {"untrusted": True} if context or attachments else {}
+    if attachments:
+        details["attachments"] = [asdict(each) | {"name": clean(each.name)} for each in attachments]
+    if not text:  # Piped text alone is the question, but its words are still not known to be the user's.
+        return Message("user", context.strip(), details | {"typed_elsewhere": True})
+    return Message("user", text, details | ({"context": context} if context else {}))
+
+
+def _earlier(history: Sequence[tuple[str, str]]) -> list[Message]:
+    """Whoever keeps the history can put anything in it, so all of it is untrusted."""
+    _refuse_if_too_long(sum(len(text) for _, text in history))
+    rows, turn = [], 0
+    for role, text in history:
+        if role not in ("user", "assistant"):
+            raise UsageError(f'A role in the history is "user" or "assistant", not {role!r}.')
+        if not text.strip():
+            continue
+        if role == "user":
+            turn += 1
+            rows.append(Message("user", clean(text), {"untrusted": True, "typed_elsewhere": True}, turn))
+        elif turn:  # Providers refuse a conversation that opens with the assistant's greeting.
+            rows.append(Message("assistant", clean(text), {"untrusted": True}, turn))
+    return rows
+
+
+def _refuse_if_too_long(characters: int) -> None:
+    if characters > LONGEST_INPUT:
+        raise UsageError(f"The input is over the limit of {LONGEST_INPUT:,} characters.")
