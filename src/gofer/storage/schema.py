@@ -9,6 +9,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -82,4 +83,39 @@ allowed_tools = Table(
     metadata,
     Column("user", Text, primary_key=True),
     Column("tool", Text, primary_key=True),
+)
+
+# One row a user. Writers lock it, and readers learn from it whether their copy of the facts is stale.
+memories = Table(
+    "memories",
+    metadata,
+    Column("user", Text, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+    # The latest revision that deleted facts.
+    Column("deleted_at_revision", BigInteger, nullable=False),
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    Column("user", Text, primary_key=True),
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    # Shared by a fact and its corrections: the id of the first of them.
+    Column("lineage", BigInteger, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("embedding", LargeBinary),
+    Column("created_at", Double, nullable=False),
+    Column("superseded_at", Double),
+    Column("revision", BigInteger, nullable=False),
+    Index("facts_by_revision", "user", "revision"),
+)
+
+# Enough of a forgotten fact to keep `recall` from quoting it out of a transcript, and too little to read it.
+forgotten_facts = Table(
+    "forgotten_facts",
+    metadata,
+    Column("user", Text, primary_key=True),
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("fingerprints", JSON, nullable=False),
+    Column("forgotten_at", Double, nullable=False),
 )

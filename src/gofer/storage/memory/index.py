@@ -1,0 +1,113 @@
+"""One user's facts as they stood at one revision, read and ready to search."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gofer.storage.embeddings import as_matrix
+from gofer.storage.memory.questions import Question
+from gofer.storage.memory.statements import Statement
+from gofer.storage.memory.vocabulary import keywords, term, terms, tidy
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Embed = Callable[[str], bytes | None]
+
+# Cosine similarities, chosen on the tuning half of tests/memory/recall_cases.txt.
+_ANSWERS = 0.35
+_WORD_FITS = 0.4
+_BEARS_ON = 0.2
+_CANDIDATES = 8
+_MOST_WORDS_COMPARED = 6
+_SAYS_LITTLE = terms("like use take")
+
+
+@dataclass(frozen=True)
+class Fact:
+    id: int
+    text: str
+    created_at: float
+    superseded_at: float | None = None
+    """When a correction took its place."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    fact: Fact
+    lineage: int
+    statement: Statement
+    embedding: bytes | None
+
+
+@dataclass(frozen=True)
+class Index:
+    revision: int = 0
+    entries: dict[int, Entry] = field(default_factory=dict)
+    """By id, oldest first."""
+
+    @cached_property
+    def current(self) -> list[Entry]:
+        """Newest first."""
+        return [entry for entry in reversed(self.entries.values()) if entry.fact.superseded_at is None]
+
+    def naming(self, question: Question, among: Iterable[Entry] | None = None) -> list[Entry]:
+        """The facts that hold every term of the question, and of those the ones nearest to its subject."""
+        found = [
+            entry
+            for entry in (self.current if among is None else among)
+            if question.terms <= entry.statement.answers and not question.rules_out(entry.statement)
+        ]
+        if not found or not question.terms:
+            return []
+        nearest = min(question.distance(entry.statement) for entry in found)
+        return [entry for entry in found if question.distance(entry.statement) == nearest]
+
+    def answering(self, question: Question, embed: Embed) -> list[Entry]:
+        """The one fact that answers in other words, if there is one."""
+        if question.terms and not question.is_yes_or_no:
+            for similarity, entry in self._nearest(embed(question.text)):
+                if similarity >= _ANSWERS and _fills_the_gaps(question, entry, embed):
+                    return [entry]
+        return []
+
+    def bearing_on(self, question: Question, embed: Embed) -> list[Entry]:
+        """Generous, for a reader who can judge: the likeliest first."""
+        near = [entry for similarity, entry in self._nearest(embed(question.text)) if similarity >= _BEARS_ON]
+        telling = question.terms - _SAYS_LITTLE
+        sharing = [entry for entry in self.current if not telling.isdisjoint(entry.statement.answers)]
+        sharing.sort(key=lambda entry: len(telling & entry.statement.answers), reverse=True)
+        return list({entry.fact.id: entry for entry in self.naming(question) + near + sharing}.values())
+
+    @cached_property
+    def _embedded(self) -> tuple[list[Entry], NDArray[np.float32] | None]:
+        vectors = [entry.embedding for entry in self.current if entry.embedding]
+        return [entry for entry in self.current if entry.embedding], as_matrix(vectors) if vectors else None
+
+    def _nearest(self, vector: bytes | None) -> list[tuple[float, Entry]]:
+        entries, matrix = self._embedded
+        if vector is None or matrix is None:
+            return []
+        similarities = matrix @ as_matrix([vector])[0]
+        return [(float(similarities[row]), entries[row]) for row in (-similarities).argsort()[:_CANDIDATES]]
+
+
+def _fills_the_gaps(question: Question, entry: Entry, embed: Embed) -> bool:
+    """Whether the fact has a close word for each that it lacks: "cello" for "instrument", where "tennis" is not."""
+    statement = entry.statement
+    if question.rules_out(statement):
+        return False
+    missing = question.terms - statement.answers
+    missing = missing - _SAYS_LITTLE or missing
+    offered = [word for word in keywords(tidy(entry.fact.text)) if term(word) not in question.terms]
+    if not offered or not 0 < len(missing) <= _MOST_WORDS_COMPARED:
+        return False
+    asked, said = (
+        as_matrix([embed(word) or b"" for word in group])
+        for group in ([question.words[each] for each in missing], offered[:_MOST_WORDS_COMPARED])
+    )
+    return bool((asked @ said.T).max(axis=1).min() >= _WORD_FITS)
