@@ -1,0 +1,84 @@
+"""From text to a result: parse, choose a meaning for each name, work out, write down."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice, product
+
+from gofer.errors import ToolError
+from gofer.events import Json
+from gofer.tools.calculator import display, numerals, quantity, real, units
+from gofer.tools.calculator.errors import MismatchError, UnreadableError
+from gofer.tools.calculator.grammar import Node, parse
+from gofer.tools.calculator.quantity import Quantity
+from gofer.tools.calculator.working import Term, work_out
+
+_MOST_READINGS = 18
+_PLAIN_DENOMINATOR = 1000
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    """The reading and the answer: "15 × 7 ÷ 3 = 35"."""
+    data: Json
+    """`value`, a decimal string; `unit`, if it has one; `exact`, an integer or a fraction, if it is known exactly."""
+
+
+def evaluate(expression: str, previous: Json | None) -> Result:
+    tree = parse(expression)
+    return _result(_first_that_fits(tree, previous))
+
+
+def _first_that_fits(tree: Node, previous: Json | None) -> Term:
+    """Tries the names' meanings, likeliest first, until the units agree: the oz in "8 oz to ml" is a fluid ounce."""
+    choices: dict[str, list[Quantity]] = {}
+    for node in tree.find_data("unit_name"):
+        name = str(node.children[0])
+        choices[name] = [Quantity(Fraction(1), unit) for unit in units.meanings(name)]
+        if not choices[name]:
+            raise UnreadableError(f"“{name[:40]}” is not a unit, function or constant that the calculator knows.")
+    if any(tree.find_data("ans")):
+        choices["ans"] = _earlier_answer(previous)
+    mismatches = []
+    for chosen in islice(product(*choices.values()), _MOST_READINGS):
+        try:
+            return work_out(tree, dict(zip(choices, chosen, strict=True)))
+        except MismatchError as error:
+            mismatches.append(error)
+    raise mismatches[0]
+
+
+def _earlier_answer(previous: Json | None) -> list[Quantity]:
+    """With its unit, and failing that without: "ans + 5" still works after a length."""
+    if previous is None:
+        raise ToolError("There is no earlier result in this thread for ans to stand for.")
+    written = str(previous.get("exact") or previous["value"]).lower()
+    number = numerals.value(written.removeprefix("-")) * (-1 if written.startswith("-") else 1)
+    if previous.get("estimate"):
+        number = real.estimate(number)
+    if previous.get("unit") == "%":
+        return [Quantity(real.divide(number, Fraction(100)), is_percentage=True)]
+    if not previous.get("unit"):
+        return [Quantity(number)]
+    return [Quantity(number, _first_that_fits(parse(f"1 {previous['unit']}"), None).value.unit), Quantity(number)]
+
+
+def _result(term: Term) -> Result:
+    number, unit = term.value.number, term.value.unit
+    symbol = quantity.unit_text(unit)
+    if term.style == "percent":
+        number, symbol = real.multiply(term.value.plain(), Fraction(100)), "%"
+        answer, whole = display.amount(number, ())
+        answer += "%"
+    elif term.style not in ("", "decimal"):
+        answer, whole = display.formatted(number, term.style)
+        answer = display.with_unit(answer, unit)
+    else:
+        answer, whole = display.amount(number, unit)
+    reading = term.text
+    if not whole and not symbol and real.is_exact(number) and number.denominator <= _PLAIN_DENOMINATOR:
+        reading += f" = {number}" if reading.replace(" ÷ ", "/") != str(number) else ""
+    data: Json = {"value": display.decimal(number, display.VALUE_DIGITS, 100)[0]}
+    data |= {"unit": symbol} if symbol else {}
+    data |= {"exact": str(number)} if real.is_exact(number) else {"estimate": True}
+    return Result(f"{reading} {'=' if whole else '≈'} {answer}", data)

@@ -1,0 +1,265 @@
+"""Cuts a sum into the grammar's terminals, settling from its neighbours what a word or sign means."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from gofer.tools.calculator import numerals
+from gofer.tools.calculator.errors import UnreadableError
+from gofer.tools.calculator.functions import FUNCTIONS
+from gofer.tools.calculator.number_words import words_to_digits
+from gofer.tools.calculator.units import CURRENCY_SIGNS
+from gofer.tools.calculator.vocabulary import WORDS
+
+_SIGNS = str.maketrans(
+    dict.fromkeys("×✕✖⋅·∙∗", "*")
+    | dict.fromkeys("÷∕", "/")
+    | dict.fromkeys("−–—‐‑", "-")
+    | dict.fromkeys("’‘′´", "'")
+    | dict.fromkeys("”“″", '"')
+    | dict.fromkeys("º˚", "°")
+    | dict.fromkeys("→➞➔", "->")
+    | dict.fromkeys("\ufeff\u200b", "")
+)
+_REWRITES = [
+    (re.compile(pattern, re.I), replacement)
+    for pattern, replacement in [
+        (r"^(?:convert |= ?)|[ =?]+$", ""),
+        (r"''", '"'),
+        (
+            r"(?:\b|(?<=\d))(?:degrees?|degs?) (?=(?:celsius|celcius|centigrade|fahrenheit|farenheit|kelvin|rankine)\b)",
+            " ",
+        ),
+        (r"(?:(?<![a-z])deg(?:rees?|s)? |° ?)([cfkr])\b", r"°\1"),
+        (r"° ?(?=celsius|fahrenheit)", " "),
+        (r"\b(fl|sq|cu|oz|ft|lbs?)\.", r"\1 "),
+        (r"(?<![a-z])l ?/ ?100 ?km\b", " l_per_100_km"),
+        (r"(?<=[a-z]{2})-(?=(?:hour|pound|year|lb)s?\b)", " "),
+        (r"\b(?:raised )?to the (\d+)(?:st|nd|rd|th)(?: power)?\b", r"^ \1"),
+        (r"\b(?:raised )?to the second power\b", "^ 2"),
+        (r"\b(\d+) ?(?:ncr|(?-i:C)) ?(?=\d)(?![\d.]+ ?[a-z°])", r"\1 choose "),
+        (r"(?<=\d)x(?=[\d.(])(?<!\b0x)", " x "),
+        (r"\bhalf an? (?=[a-z])", "1⁄2 "),
+    ]
+]
+_WORD = re.compile(r"l_per_100_km|(?i:log_?10|log_?2|atan2)(?![\d.])|(?:°|Δ°)?[^\W\d]+|\*\*|//|<<|>>|[-=]>|!!|\S")
+_SCALE_LETTERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "bn": 9}
+_MONEY_LETTERS = _SCALE_LETTERS | {"m": 6, "b": 9, "B": 9}
+_LONGEST_PHRASE = max(map(len, WORDS))
+_OPERAND_ENDS = {"NUMBER", "CONSTANT", "ANS", "UNIT", "_CLOSE", "_BANG", "_BANGS", "_PERCENT", "_SQUARED", "_CUBED"}
+_OPERAND_STARTS = {"NUMBER", "CONSTANT", "ANS", "FUNCTION", "_OPEN"}
+_QUALIFIERS = {
+    *("us", "uk", "imperial", "metric", "short", "long", "troy", "dry", "liquid", "fluid", "fl", "nautical"),
+    *("light", "astronomical", "electron", "arc", "british", "thermal", "survey", "sidereal", "leap", "julian"),
+}
+_AS_CALLS = {"_MOD": "mod", "_CHOOSE": "choose", "_PERMUTE": "permute", "_XOR": "xor", "_POWER": "pow"}
+
+
+@dataclass
+class Piece:
+    kind: str
+    value: str = ""
+    text: str = ""
+    """As it was typed."""
+    spaced: bool = True
+    """A space comes before it."""
+
+
+_EDGE = Piece("EDGE")
+
+
+def pieces(text: str) -> list[Piece]:
+    found = _phrases(_scan(_normalised(text)))
+    for settle in (_settle_words, _join_names, _settle_signs, _join_numbers):
+        for index, piece in enumerate(found):
+            settle(piece, _Around(found, index))
+        found = [piece for piece in found if piece.kind]
+    return found
+
+
+def _normalised(text: str) -> str:
+    text = re.sub("[⁺⁻]?[⁰¹²³⁴-⁹]+", r"^\g<0> ", text.translate(_SIGNS))
+    text = re.sub("[¼-¾⅐-⅞]", r" \g<0> ", text)
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    text = words_to_digits(" ".join(text.split()), bar="⁄")
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def _scan(text: str) -> list[Piece]:
+    found: list[Piece] = []
+    # With no ", " in the text, the commas of max(1,250) can only be between its arguments.
+    tight_commas = not re.search(", |;", text)
+    in_list = [False]
+    at = 0
+    while word := _WORD.search(text, at):
+        numeral = (numerals.NUMERAL_IN_LIST if in_list[-1] else numerals.NUMERAL).match(text, word.start())
+        token = numeral or word
+        if token[0] == "(":
+            function = FUNCTIONS.get(WORDS.get((found[-1].text.lower(),), ("", ""))[1]) if found else None
+            listing = (
+                function.most > 1 if function else bool(found) and found[-1].text.isalpha() and not found[-1].spaced
+            )
+            in_list.append(tight_commas and (listing or (bool(found) and found[-1].text.lower() in _AS_CALLS.values())))
+        elif token[0] == ")" and len(in_list) > 1:
+            in_list.pop()
+        found.append(Piece("NUMBER" if numeral else "UNIT", token[0], token[0], word.start() > at or not at))
+        at = token.end()
+    numbers = [piece for piece in found if piece.kind == "NUMBER"]
+    decimal_comma = any(numerals.has_decimal_comma(piece.text) for piece in numbers)
+    for piece in numbers:
+        piece.value = numerals.standard(piece.text, decimal_comma=decimal_comma)
+    return found
+
+
+def _phrases(found: list[Piece]) -> list[Piece]:
+    """Replaces known words, the longest phrase first. Any other word may be a unit."""
+    words, at, known = [piece.text.lower() for piece in found], 0, []
+    while at < len(found):
+        piece, length = found[at], 1
+        for size in range(min(_LONGEST_PHRASE, len(words) - at), 0, -1):
+            if meaning := WORDS.get(tuple(words[at : at + size])):
+                text = " ".join(each.text for each in found[at : at + size])
+                piece, length = Piece(*meaning, text, piece.spaced), size
+                break
+        if piece.kind == "UNIT" and not (piece.text[-1].isalpha() or piece.text in f"°'\"{CURRENCY_SIGNS}"):
+            raise UnreadableError(f"Cannot read {piece.text!r} in a sum.")
+        if piece.text.lower() != "the":
+            known.append(piece)
+        at += length
+    return known
+
+
+class _Around:
+    """A piece's neighbours: [-1] is the one before it, and [1] the one after."""
+
+    def __init__(self, found: list[Piece], index: int) -> None:
+        self.found, self.index = found, index
+
+    def __getitem__(self, offset: int) -> Piece:
+        at = self.index + offset
+        return self.found[at] if 0 <= at < len(self.found) else _EDGE
+
+
+def _settle_words(piece: Piece, around: _Around) -> None:
+    word, before, after = piece.text.lower(), around[-1], around[1]
+    follows_operand = before.kind in _OPERAND_ENDS
+    if word == "in":
+        starts_target = after.kind in ("UNIT", "FORMAT", "_SQUARE", "_CUBIC", "_PERCENT") or after.text in (
+            "min",
+            "sec",
+        )
+        # In "5 in in cm" the second one converts, and in "5 cm in in" the first.
+        doubled = after.text.lower() == "in" and around[2].kind in ("UNIT", "FUNCTION")
+        counts = before.kind == "UNIT" and after.kind == "NUMBER" and around[-2].kind != "NUMBER"
+        if counts or (before.kind == "UNIT" and after.text.lower() in ("a", "an")):
+            piece.kind = "_ARE_IN"
+        elif follows_operand and starts_target and not doubled:
+            piece.kind = "_TO"
+    elif piece.text in ("a", "an") and after.kind == "UNIT" and after.text != "in" and before.kind != "NUMBER":
+        piece.kind, piece.value = ("_PER", "") if before.kind == "UNIT" else ("NUMBER", "1")
+    elif word in ("min", "sec") and after.kind not in ("_OPEN", "_OF") and (follows_operand or after.kind != "NUMBER"):
+        piece.kind, piece.value = "UNIT", word
+    elif word == "factorial" and follows_operand:
+        piece.kind = "_BANG"
+    elif piece.kind == "FUNCTION" and after.kind == "_OF":
+        after.kind = ""
+    elif piece.kind in _AS_CALLS and after.kind == "_OPEN" and not follows_operand:
+        piece.kind, piece.value = "FUNCTION", _AS_CALLS[piece.kind]
+    elif piece.kind == "NUMBER" and after.text in ("st", "nd", "rd", "th") and around[2].kind == "_ROOT":
+        piece.kind, after.kind = "ORDINAL", ""
+    elif piece.kind == "NUMBER" and not after.spaced and re.fullmatch(r"[\d.]+", piece.value):
+        _scale(piece, around)
+    elif piece.kind == "UNIT" and piece.text in CURRENCY_SIGNS and after.kind == "NUMBER" and before.kind != "NUMBER":
+        piece.kind = "CURRENCY"
+
+
+def _scale(number: Piece, around: _Around) -> None:
+    """2.5k and $3m. Before a conversion, as in "300K to C", the letter is a unit."""
+    power = (_MONEY_LETTERS if around[-1].kind == "CURRENCY" else _SCALE_LETTERS).get(around[1].text)
+    converts = (around[2].kind == "_TO" or around[2].text == "in") and around[3].kind == "UNIT"
+    if power and not converts:
+        whole, _, part = number.value.partition(".")
+        number.value = f"{int(whole + part[:power].ljust(power, '0'))}.{part[power:]}".removesuffix(".")
+        around[1].kind = ""
+
+
+def _join_names(piece: Piece, around: _Around) -> None:
+    """Makes one name of "nautical miles" and of "US fl oz"."""
+    if piece.kind == "UNIT" and around[1].kind == "UNIT" and piece.text.lower() in _QUALIFIERS:
+        around[1].value = f"{piece.value}_{around[1].value}"
+        piece.kind = ""
+    elif piece.kind == "UNIT" and around[1].text.lower() == "force":
+        piece.value, around[1].kind = f"{piece.value}_force", ""
+
+
+def _settle_signs(piece: Piece, around: _Around) -> None:
+    before, after = around[-1], around[1]
+    starts_unit = after.kind in ("UNIT", "_SQUARE", "_CUBIC")
+    if piece.kind == "FUNCTION":
+        if after.kind == "_OPEN":
+            piece.kind = "CALL"
+        elif FUNCTIONS[piece.value].most == math.inf:
+            piece.kind = "LISTING"
+    elif piece.kind == "_PERCENT" and before.kind == "_TO":
+        piece.kind, piece.value = "FORMAT", "percent"
+    elif piece.text == "%":
+        negative = after.kind == "_MINUS" and piece.spaced and after.spaced and not around[2].spaced
+        if after.kind in _OPERAND_STARTS or negative:
+            piece.kind = "_MOD"
+    elif piece.kind == "_BITOR":
+        opened = sum({"_BAR_OPEN": 1, "_BAR_CLOSE": -1}.get(each.kind, 0) for each in around.found[: around.index])
+        if before.kind not in _OPERAND_ENDS | {"_BAR_CLOSE"}:
+            piece.kind = "_BAR_OPEN"
+        elif opened:
+            piece.kind = "_BAR_CLOSE"
+    elif piece.kind in ("_OVER", "_PER", "_TIMES") and starts_unit and _ends_unit(around):
+        piece.kind = "_UNIT_TIMES" if piece.kind == "_TIMES" else "_UNIT_OVER"
+    elif piece.kind == "_COMMA" and after.kind in ("_THEN", "_AND"):
+        piece.kind = ""
+    elif piece.kind == "_COMMA" and after.text.isascii() and after.text[:1].isalpha() and after.text != "negative":
+        if after.kind in ("_PLUS", "_MINUS", "_TIMES", "_OVER"):
+            piece.kind = "_THEN"
+    elif piece.kind == "_OF" and before.kind == "NUMBER" and after.text in ("a", "an"):
+        piece.kind = after.kind = ""
+    elif piece.kind == "UNIT" and not after.spaced and after.text in ("2", "3") and around[2].kind != "UNIT":
+        if piece.text.lower() in ("m", "cm", "mm", "km", "dm", "ft", "in", "yd", "mi", "s"):
+            after.kind = "_SQUARED" if after.text == "2" else "_CUBED"
+
+
+def _ends_unit(around: _Around) -> bool:
+    """Whether a unit, perhaps with a power, comes just before."""
+    back = -1
+    if around[back].kind in ("_SQUARED", "_CUBED"):
+        back -= 1
+    elif around[back].kind == "NUMBER":
+        back -= 2 if around[-2].kind == "_MINUS" else 1
+        if around[back].kind != "_POWER":
+            return False
+        back -= 1
+    return around[back].kind == "UNIT"
+
+
+def _join_numbers(piece: Piece, around: _Around) -> None:
+    """Makes one number of "1 1/2", and of the fraction in "1/2 cup"."""
+
+    def is_whole(offset: int) -> bool:
+        return around[offset].kind == "NUMBER" and around[offset].value.isdigit()
+
+    def is_fraction(offset: int) -> bool:
+        tight = around[offset + 1].text == "/" and not (around[offset + 1].spaced or around[offset + 2].spaced)
+        return is_whole(offset) and tight and is_whole(offset + 2)
+
+    if not is_whole(0):
+        return
+    if around[1].kind == "NUMBER" and "/" in around[1].value:
+        piece.value += f" {around[1].value}"
+        around[1].kind = ""
+    elif is_fraction(1):
+        piece.value += f" {around[1].value}/{around[3].value}"
+        around[1].kind = around[2].kind = around[3].kind = ""
+    elif is_fraction(0) and around[3].kind in ("UNIT", "_OF") and around[-1].kind != "_POWER":
+        piece.value += f"/{around[2].value}"
+        around[1].kind = around[2].kind = ""
