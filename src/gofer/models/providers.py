@@ -1,0 +1,57 @@
+"""Opens the connection that a spec names. It imports SDKs and may download, so call it off the event loop."""
+
+from gofer.errors import ModelError
+from gofer.models.connection import Connection
+from gofer.models.spec import LOCAL_CONTEXT_TOKENS, Spec, compatible_url, ollama_url
+from gofer.settings import Settings
+
+
+def connect(spec: Spec, settings: Settings) -> Connection:
+    match spec.provider:
+        case "pocket":
+            from gofer.models.pocket import Pocket
+
+            return Connection(Pocket())
+        case "local":
+            return _connect_local(spec)
+        case "ollama":
+            from gofer.models import openai
+
+            return openai.connect_compatible(spec.name, ollama_url(settings), key="")
+    key = spec.key()
+    match spec.provider:
+        case "compatible":
+            from gofer.models import openai
+
+            return openai.connect_compatible(spec.name, compatible_url(settings), key)
+        case "openai":
+            from gofer.models import openai
+
+            return openai.connect(spec.name, key)
+        case "anthropic":
+            from gofer.models import anthropic
+
+            return anthropic.connect(spec.name, key)
+    return _connect_google(spec, key)
+
+
+def _connect_local(spec: Spec) -> Connection:
+    from gofer.models import local, openai
+    from gofer.models.llama import Llama
+
+    llama = Llama(local.pull(str(spec)), context_tokens=LOCAL_CONTEXT_TOKENS)
+    connection = openai.connect_compatible("local", llama.base_url, llama.api_key)
+    connection.resources.callback(lambda: llama)  # It runs for as long as something refers to it.
+    return connection
+
+
+def _connect_google(spec: Spec, key: str) -> Connection:
+    try:
+        from langchain_google_genai import ChatGoogleGenerativeAI
+    except ImportError:
+        raise ModelError(f"{spec} needs Google's SDK. Run: pip install 'gofer[google]'") from None
+    # This SDK counts attempts, so 1 turns its retries off.
+    chat = ChatGoogleGenerativeAI(model=spec.name, api_key=key, vertexai=False, max_retries=1, temperature=None)
+    connection = Connection(chat)
+    connection.resources.push_async_callback(chat.aclose)
+    return connection
