@@ -14,7 +14,7 @@ from gofer.tools.calculator.number_words import words_to_digits
 if TYPE_CHECKING:
     from gofer.tools.calculator.evaluation import Result
 
-__all__ = ["LONGEST_EXPRESSION", "UnreadableError", "calculate", "evaluate", "words_to_digits"]
+__all__ = ["LONGEST_EXPRESSION", "UnreadableError", "calculate", "evaluate", "is_calculation", "words_to_digits"]
 
 LONGEST_EXPRESSION = 4000
 
@@ -26,6 +26,13 @@ def evaluate(expression: str, earlier: Sequence[Call] = ()) -> Result:
     from gofer.tools.calculator import evaluation
 
     return evaluation.evaluate(expression, _latest_value(earlier))
+
+
+def is_calculation(text: str) -> bool:
+    """Whether the whole text is a sum that asks for something to be worked out, even if that is 1/0."""
+    from gofer.tools.calculator import evaluation
+
+    return len(text) <= LONGEST_EXPRESSION and evaluation.is_calculation(text)
 
 
 def _latest_value(earlier: Sequence[Call]) -> Json | None:

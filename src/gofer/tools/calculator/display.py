@@ -50,8 +50,10 @@ def with_unit(number: str, unit: Powers) -> str:
 def amount(x: Real, unit: Powers) -> tuple[str, bool]:
     """The number and unit as a person would write them, and whether nothing was lost."""
     number, whole = decimal(x, SHOWN_DIGITS, 20)
-    if is_money(unit) and re.fullmatch(r"-?\d+\.\d", number):
-        number += "0"
+    if is_money(unit) and re.fullmatch(r"-?\d+\.\d+", number):
+        # Less than one keeps its digits, as a price for each gram needs them.
+        places = 2 if abs(x) >= 1 and not whole else max(2, len(number.partition(".")[2]))
+        number = f"{Decimal(number):.{places}f}"
     return with_unit(number, unit), whole
 
 

@@ -1,5 +1,6 @@
 """From text to a result: parse, choose a meaning for each name, work out, write down."""
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice, product
@@ -27,6 +28,29 @@ class Result:
 def evaluate(expression: str, previous: Json | None) -> Result:
     tree = parse(expression)
     return _result(_first_that_fits(tree, previous))
+
+
+def is_calculation(text: str) -> bool:
+    try:
+        tree = parse(text)
+        if _only_states(tree):
+            return False
+        _first_that_fits(tree, {"value": "1"})
+    except MismatchError:
+        # The unit of ans is not known here.
+        return any(tree.find_data("ans"))
+    except ToolError as error:
+        return not isinstance(error, UnreadableError)
+    return True
+
+
+def _only_states(tree: Node) -> bool:
+    """As "42", "-5", "15%", "10 minutes" and "3 times a day" do."""
+    if tree.data != "convert" and any(tree.find_data("one")):
+        return True
+    while tree.data in ("negate", "percent", "amount", "parts"):
+        tree = tree.children[0]
+    return tree.data == "number" and bool(re.fullmatch(r"[\d./ ]+", tree.children[0]))
 
 
 def _first_that_fits(tree: Node, previous: Json | None) -> Term:

@@ -21,6 +21,7 @@ _GRAMMAR = r"""
     | sum _AS_SHARE_OF sum                          -> share
 
 ?steps: converted
+    | _ROUND converted                              -> rounded
     | _ADD sum ((_AND | _COMMA | _TO) sum)+         -> add_all
     | _SUBTRACT sum _FROM sum                       -> subtract_from
     | _MULTIPLY sum (_BY | _AND) sum                -> multiply
@@ -76,9 +77,8 @@ _GRAMMAR = r"""
     | amount
     | parts
     | amount number                                 -> implied_part
-    | CURRENCY power                                -> money
 amount: power unit
-parts: (amount | parts) part
+parts: (amount | parts) _PART_AND? part
 part: number unit                                   -> amount
 
 ?unit: unit_group
@@ -112,7 +112,7 @@ number: NUMBER
 ?beside: beside_power | applied | beside_power unit -> amount
 ?beside_power: enclosed | enclosed _POWER exponent -> power | enclosed _BANG -> factorial
 """
-_SETTLED = "NUMBER UNIT CURRENCY CALL LISTING _UNIT_TIMES _UNIT_OVER _BAR_OPEN _BAR_CLOSE"
+_SETTLED = "NUMBER UNIT _PART_AND _ROUND CALL LISTING _UNIT_TIMES _UNIT_OVER _BAR_OPEN _BAR_CLOSE"
 
 
 def _number(numeral: str) -> Node:
@@ -166,11 +166,10 @@ class _Wordings(Transformer[Token, Node]):
     def log_base(self, base: Node, amount: Node) -> Node:
         return _call("log", amount, base)
 
-    def one(self, unit: Node) -> Node:
-        return Tree("amount", [_number("1"), unit])
-
-    def money(self, sign: str, amount: Node) -> Node:
-        return Tree("amount", [amount, Tree("unit_name", [sign])])
+    def rounded(self, amount: Node) -> Node:
+        """In "round 2.567 to 2 places" the ending has already done it."""
+        done = amount.data == "call" and amount.children[0] in ("round", "sigfig", "nearest")
+        return amount if done else _call("round", amount)
 
     def inverse_unit(self, one: Node, unit: Node) -> Node:
         if one.children != ["1"]:
@@ -194,8 +193,7 @@ class _Pieces(Lexer):
 
     def lex(self, text: str) -> Iterator[Token]:  # type: ignore[override]
         for piece in lexer.pieces(text):
-            token = Token(piece.kind, piece.value if piece.kind[0] != "_" else piece.text)
-            yield token
+            yield Token(piece.kind, piece.text if piece.kind.startswith("_") else piece.value)
 
 
 _TERMINALS = " ".join(sorted({kind for kind, _ in WORDS.values()} | set(_SETTLED.split())))

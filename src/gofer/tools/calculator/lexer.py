@@ -2,47 +2,15 @@
 
 import math
 import re
-import unicodedata
 from dataclasses import dataclass
 
 from gofer.tools.calculator import numerals
 from gofer.tools.calculator.errors import UnreadableError
 from gofer.tools.calculator.functions import FUNCTIONS
-from gofer.tools.calculator.number_words import words_to_digits
 from gofer.tools.calculator.units import CURRENCY_SIGNS
 from gofer.tools.calculator.vocabulary import WORDS
+from gofer.tools.calculator.wording import normalised
 
-_SIGNS = str.maketrans(
-    dict.fromkeys("×✕✖⋅·∙∗", "*")
-    | dict.fromkeys("÷∕", "/")
-    | dict.fromkeys("−–—‐‑", "-")
-    | dict.fromkeys("’‘′´", "'")
-    | dict.fromkeys("”“″", '"')
-    | dict.fromkeys("º˚", "°")
-    | dict.fromkeys("→➞➔", "->")
-    | dict.fromkeys("\ufeff\u200b", "")
-)
-_REWRITES = [
-    (re.compile(pattern, re.I), replacement)
-    for pattern, replacement in [
-        (r"^(?:convert |= ?)|[ =?]+$", ""),
-        (r"''", '"'),
-        (
-            r"(?:\b|(?<=\d))(?:degrees?|degs?) (?=(?:celsius|celcius|centigrade|fahrenheit|farenheit|kelvin|rankine)\b)",
-            " ",
-        ),
-        (r"(?:(?<![a-z])deg(?:rees?|s)? |° ?)([cfkr])\b", r"°\1"),
-        (r"° ?(?=celsius|fahrenheit)", " "),
-        (r"\b(fl|sq|cu|oz|ft|lbs?)\.", r"\1 "),
-        (r"(?<![a-z])l ?/ ?100 ?km\b", " l_per_100_km"),
-        (r"(?<=[a-z]{2})-(?=(?:hour|pound|year|lb)s?\b)", " "),
-        (r"\b(?:raised )?to the (\d+)(?:st|nd|rd|th)(?: power)?\b", r"^ \1"),
-        (r"\b(?:raised )?to the second power\b", "^ 2"),
-        (r"\b(\d+) ?(?:ncr|(?-i:C)) ?(?=\d)(?![\d.]+ ?[a-z°])", r"\1 choose "),
-        (r"(?<=\d)x(?=[\d.(])(?<!\b0x)", " x "),
-        (r"\bhalf an? (?=[a-z])", "1⁄2 "),
-    ]
-]
 _WORD = re.compile(r"l_per_100_km|(?i:log_?10|log_?2|atan2)(?![\d.])|(?:°|Δ°)?[^\W\d]+|\*\*|//|<<|>>|[-=]>|!!|\S")
 _SCALE_LETTERS = {"k": 3, "K": 3, "M": 6, "mn": 6, "bn": 9}
 _MONEY_LETTERS = _SCALE_LETTERS | {"m": 6, "b": 9, "B": 9}
@@ -70,22 +38,12 @@ _EDGE = Piece("EDGE")
 
 
 def pieces(text: str) -> list[Piece]:
-    found = _phrases(_scan(_normalised(text)))
+    found = _phrases(_scan(normalised(text)))
     for settle in (_settle_words, _join_names, _settle_signs, _join_numbers):
         for index, piece in enumerate(found):
             settle(piece, _Around(found, index))
         found = [piece for piece in found if piece.kind]
     return found
-
-
-def _normalised(text: str) -> str:
-    text = re.sub("[⁺⁻]?[⁰¹²³⁴-⁹]+", r"^\g<0> ", text.translate(_SIGNS))
-    text = re.sub("[¼-¾⅐-⅞]", r" \g<0> ", text)
-    text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
-    text = words_to_digits(" ".join(text.split()), bar="⁄")
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    return text
 
 
 def _scan(text: str) -> list[Piece]:
@@ -98,11 +56,7 @@ def _scan(text: str) -> list[Piece]:
         numeral = (numerals.NUMERAL_IN_LIST if in_list[-1] else numerals.NUMERAL).match(text, word.start())
         token = numeral or word
         if token[0] == "(":
-            function = FUNCTIONS.get(WORDS.get((found[-1].text.lower(),), ("", ""))[1]) if found else None
-            listing = (
-                function.most > 1 if function else bool(found) and found[-1].text.isalpha() and not found[-1].spaced
-            )
-            in_list.append(tight_commas and (listing or (bool(found) and found[-1].text.lower() in _AS_CALLS.values())))
+            in_list.append(tight_commas and bool(found) and _takes_several(found[-1].text))
         elif token[0] == ")" and len(in_list) > 1:
             in_list.pop()
         found.append(Piece("NUMBER" if numeral else "UNIT", token[0], token[0], word.start() > at or not at))
@@ -112,6 +66,11 @@ def _scan(text: str) -> list[Piece]:
     for piece in numbers:
         piece.value = numerals.standard(piece.text, decimal_comma=decimal_comma)
     return found
+
+
+def _takes_several(word: str) -> bool:
+    kind, name = WORDS.get((word.lower(),), ("", ""))
+    return kind in _AS_CALLS or (kind == "FUNCTION" and FUNCTIONS[name].most > 1)
 
 
 def _phrases(found: list[Piece]) -> list[Piece]:
@@ -159,7 +118,7 @@ def _settle_words(piece: Piece, around: _Around) -> None:
         elif follows_operand and starts_target and not doubled:
             piece.kind = "_TO"
     elif piece.text in ("a", "an") and after.kind == "UNIT" and after.text != "in" and before.kind != "NUMBER":
-        piece.kind, piece.value = ("_PER", "") if before.kind == "UNIT" else ("NUMBER", "1")
+        piece.kind, piece.value = ("_PER", "") if before.kind == "UNIT" else ("", "")
     elif word in ("min", "sec") and after.kind not in ("_OPEN", "_OF") and (follows_operand or after.kind != "NUMBER"):
         piece.kind, piece.value = "UNIT", word
     elif word == "factorial" and follows_operand:
@@ -172,23 +131,31 @@ def _settle_words(piece: Piece, around: _Around) -> None:
         piece.kind, after.kind = "ORDINAL", ""
     elif piece.kind == "NUMBER" and not after.spaced and re.fullmatch(r"[\d.]+", piece.value):
         _scale(piece, around)
-    elif piece.kind == "UNIT" and piece.text in CURRENCY_SIGNS and after.kind == "NUMBER" and before.kind != "NUMBER":
-        piece.kind = "CURRENCY"
+    elif piece.kind == "_AND" and [each.kind for each in (before, after, around[2])] == ["UNIT", "NUMBER", "UNIT"]:
+        # "1 hour and 30 minutes" is one amount, unless a verb or a function asked for a list.
+        if around.found[0].kind in ("NUMBER", "_HOW_MANY"):
+            piece.kind = "_PART_AND"
 
 
 def _scale(number: Piece, around: _Around) -> None:
     """2.5k and $3m. Before a conversion, as in "300K to C", the letter is a unit."""
-    power = (_MONEY_LETTERS if around[-1].kind == "CURRENCY" else _SCALE_LETTERS).get(around[1].text)
+    power = (_MONEY_LETTERS if _is_sign(around[-1]) else _SCALE_LETTERS).get(around[1].text)
     converts = (around[2].kind == "_TO" or around[2].text == "in") and around[3].kind == "UNIT"
-    if power and not converts:
+    if power and (_is_sign(around[-1]) or not converts):
         whole, _, part = number.value.partition(".")
         number.value = f"{int(whole + part[:power].ljust(power, '0'))}.{part[power:]}".removesuffix(".")
         around[1].kind = ""
 
 
+def _is_sign(piece: Piece) -> bool:
+    return piece.kind == "UNIT" and piece.text in CURRENCY_SIGNS
+
+
 def _join_names(piece: Piece, around: _Around) -> None:
-    """Makes one name of "nautical miles" and of "US fl oz"."""
-    if piece.kind == "UNIT" and around[1].kind == "UNIT" and piece.text.lower() in _QUALIFIERS:
+    """Makes one name of "nautical miles" and of "US fl oz", and moves the $ of $5 to where units stand."""
+    if _is_sign(piece) and around[1].kind == "NUMBER" and around[-1].kind != "NUMBER":
+        around.found[around.index : around.index + 2] = around[1], piece
+    elif piece.kind == "UNIT" and around[1].kind == "UNIT" and piece.text.lower() in _QUALIFIERS:
         around[1].value = f"{piece.value}_{around[1].value}"
         piece.kind = ""
     elif piece.kind == "UNIT" and around[1].text.lower() == "force":
@@ -203,6 +170,8 @@ def _settle_signs(piece: Piece, around: _Around) -> None:
             piece.kind = "CALL"
         elif FUNCTIONS[piece.value].most == math.inf:
             piece.kind = "LISTING"
+        elif piece.value == "round" and before is _EDGE:
+            piece.kind = "_ROUND"
     elif piece.kind == "_PERCENT" and before.kind == "_TO":
         piece.kind, piece.value = "FORMAT", "percent"
     elif piece.text == "%":
@@ -222,8 +191,6 @@ def _settle_signs(piece: Piece, around: _Around) -> None:
     elif piece.kind == "_COMMA" and after.text.isascii() and after.text[:1].isalpha() and after.text != "negative":
         if after.kind in ("_PLUS", "_MINUS", "_TIMES", "_OVER"):
             piece.kind = "_THEN"
-    elif piece.kind == "_OF" and before.kind == "NUMBER" and after.text in ("a", "an"):
-        piece.kind = after.kind = ""
     elif piece.kind == "UNIT" and not after.spaced and after.text in ("2", "3") and around[2].kind != "UNIT":
         if piece.text.lower() in ("m", "cm", "mm", "km", "dm", "ft", "in", "yd", "mi", "s"):
             after.kind = "_SQUARED" if after.text == "2" else "_CUBED"

@@ -10,7 +10,7 @@ from gofer.tools.calculator.real import Real
 
 _BASED = r"0[xX][\da-fA-F]+(?:_[\da-fA-F]+)*(?:\.[\da-fA-F]+)?|0[bB][01]+(?:[_.][01]+)*|0[oO][0-7]+(?:[_.][0-7]+)*"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
-_SPACED = r"\d{1,3}(?: \d{3})+(?![\d/⁄])(?:[.,]\d+)?"
+_SPACED = r"\d{1,3}(?: \d{3})+(?![\d⁄])(?:[.,]\d+)?"
 NUMERAL = re.compile(rf"{_BASED}|\d+⁄\d+|(?:{_SPACED}|\.?\d+(?:[_.,]\d+)*(?:\.(?![\w.]))?){_EXPONENT}", re.A)
 NUMERAL_IN_LIST = re.compile(rf"{_BASED}|\d+⁄\d+|\.?\d+(?:[_.]\d+)*{_EXPONENT}", re.A)
 """Where commas separate a function's arguments."""

@@ -111,9 +111,10 @@ def unit_text(unit: Powers) -> str:
 
 
 def alike(a: Quantity, b: Quantity, *, as_difference: bool = False) -> tuple[Quantity, Quantity]:
-    """Both in the first one's unit. Beside money or a temperature, a plain number is more of the same."""
+    """Both in the first one's unit. Beside money or degrees, a plain number is more of the same."""
     for first, second in ((a, b), (b, a)):
-        if not second.unit and (not second.number or is_money(first.unit) or _zero(first.unit)):
+        degrees = _zero(first.unit) or (unit_text(first.unit) == "°" and real.is_exact(second.number))
+        if not second.unit and (not second.number or is_money(first.unit) or degrees):
             return Quantity(a.number, first.unit), Quantity(b.number, first.unit)
     if _dimensions(a.unit) != _dimensions(b.unit) and _are_inverse_rates(a.unit, b.unit):
         raise _mismatch(b.unit, a.unit)

@@ -52,13 +52,15 @@ _MEANINGS = _table("""
     mph = mile/hour; kph, kmh, kmph = kilometer/hour; mps = meter/second; fps = foot/second; kts = knot
     mpg = mile/gallon; kmpl = kilometer/liter; rpm = turn/minute; rev, revs = turn; ftlb = foot*force_pound
     sqm = meter*meter; sqkm = kilometer*kilometer; sqft = foot*foot; sqin = inch*inch; sqmi = mile*mile
-    ac = acre; PS = metric_horsepower; metric_tonne = tonne; us_gallon, us_gallons, us_gal = gallon
+    ac, acre, acres = international_acre; kms = kilometer; cms = centimeter
+    PS = metric_horsepower; metric_tonne = tonne; us_gallon, us_gallons, us_gal = gallon
     us_cup, us_cups = cup; us_pint, us_pints, us_pt = pint; us_quart, us_quarts, us_qt = quart
     fl_oz, fl_ounce, fl_ounces, fluid_oz, us_fl_oz = fluid_ounce; uk_fl_oz, imperial_fl_oz = imperial_fluid_ounce
     pound_force, pounds_force = force_pound; troy_oz = troy_ounce
 """)
 _OWN_DEFINITIONS = [
     "decade_of_years = 10 * year = _ = decades_of_years",
+    "international_acre = 43560 * foot ** 2",
     "nibble = 4 * bit",
     "liters_per_100_km = liter / (100 * kilometer)",
     "metric_cup = 250 * milliliter",
@@ -79,6 +81,7 @@ _SYMBOLS = {
     "degree": "°",
     "point": "point",
     "thou": "thou",
+    "international_acre": "acre",
     "oil_barrel": "bbl",
     "decade_of_years": "decade",
     "liters_per_100_km": "L/100km",

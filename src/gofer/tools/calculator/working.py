@@ -154,6 +154,10 @@ class _Rules:
         text = display.with_unit(count.within(Binds.AMOUNT), unit.value.unit)
         return Term(quantity.multiply(count.value, unit.value), text, Binds.AMOUNT)
 
+    def one(self, unit: Term) -> Term:
+        """A unit with no number before it."""
+        return self.amount(self.number("1"), unit)
+
     def parts(self, larger: Term, smaller: Term) -> Term:
         """5 ft 7 in, or 1 h 30 min."""
         if Quantity(Fraction(1), smaller.value.unit).to(larger.value.unit, as_difference=True).number >= 1:
