@@ -12,6 +12,7 @@ from platformdirs import user_data_path
 from gofer.errors import UsageError
 
 Units = Literal["metric", "imperial"]
+DEFAULT_USER = "default"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,23 @@ class Limits:
     """The longest `Retry-After` that is waited for."""
     window_tokens: int = 12_000
     """How much of the earlier turns a model gets, at most."""
+
+
+@dataclass(frozen=True)
+class Serving:
+    """Of `gofer serve` and `gofer worker`."""
+
+    body_bytes: int = 64_000_000
+    runs_per_user: int = 32
+    """How many of one user's runs may be waiting or running at once."""
+    runs_per_worker: int = 200
+    keep_events_seconds: float = 600
+    grace_seconds: float = 10
+    """How long a stopping process lets its turns go on before it parks them."""
+    stall_seconds: float = 15
+    """The silence after which a worker's runs go to another."""
+    attempts: int = 3
+    """How many workers a run may die with."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +106,7 @@ class Settings:
     database_url: str | None = field(default=None, repr=False)
     services: Services = Services()
     limits: Limits = Limits()
+    server: Serving = Serving()
 
     @property
     def file(self) -> Path:
