@@ -21,7 +21,7 @@ _QUOTED_CHARACTERS = 400
 _WRAPPING = re.compile(r"</?tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|^```(?:json)?|```$")
 
 
-def new_call_id() -> str:
+def _new_id() -> str:
     """Nine letters and digits, which is the only form that the strictest servers (Mistral's) take."""
     return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(9))
 
@@ -31,7 +31,13 @@ class WrittenCall:
     name: str = ""
     provider_id: str = ""
     pieces: list[str] = field(default_factory=list)
-    id: str = field(default_factory=new_call_id)
+    fault: str = ""
+    """Set when the model's own integration has found the call invalid."""
+    id: str = field(default_factory=_new_id)
+
+    @property
+    def has_usable_name(self) -> bool:
+        return bool(_NAME.fullmatch(self.name))
 
     @property
     def arguments(self) -> str:
@@ -51,9 +57,12 @@ def read_calls(written: Iterable[WrittenCall]) -> tuple[list[ToolCall], list[Inv
     valid: list[ToolCall] = []
     invalid: list[InvalidToolCall] = []
     for call in written:
-        if not _NAME.fullmatch(call.name):
+        if not call.has_usable_name:
             fault = f"There is no tool named {_quoted(call.name)!r}." if call.name else "The call names no tool."
             invalid.append(_invalid(call, NO_NAME, fault))
+            continue
+        if call.fault:
+            invalid.append(_invalid(call, call.name, _quoted(call.fault)))
             continue
         try:
             valid.append(ToolCall(type="tool_call", name=call.name, args=_read_arguments(call.arguments), id=call.id))

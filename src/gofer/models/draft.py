@@ -87,7 +87,8 @@ class Draft:
         for call in chunk.tool_calls:
             self.calls.append(WrittenCall(call["name"], call["id"] or "", [json.dumps(call["args"], default=str)]))
         for bad in chunk.invalid_tool_calls:
-            self.calls.append(WrittenCall(bad["name"] or "", bad["id"] or "", [bad["args"] or ""]))
+            fault = bad["error"] or "The call is malformed."
+            self.calls.append(WrittenCall(bad["name"] or "", bad["id"] or "", [bad["args"] or ""], fault))
 
     def _add_piece(self, piece: ToolCallChunk) -> None:
         call = self._open_calls.get(piece.get("index"))

@@ -57,7 +57,8 @@ def explain(error: Exception, spec: Spec, connection: Connection, *, started: bo
     chain = list(_causes(error))
     response = next((found for each in chain if (found := getattr(each, "response", None)) is not None), None)
     status = getattr(response, "status_code", None) or getattr(response, "status", None) or 0
-    words, said = " ".join(map(str, chain)), _quote(chain)
+    words = " ".join(f"{each} {getattr(each, 'body', '')}" for each in chain)
+    said = _quote(chain)
     if status in (401, 403) or _BAD_KEY.search(words):
         return _refused_key(spec, status, said)
     if status == 402 or _NO_CREDIT.search(words):

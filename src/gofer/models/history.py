@@ -24,7 +24,7 @@ def has_attachments(messages: Sequence[BaseMessage]) -> bool:
 
 def native_part(draft: Draft, spec: str) -> Json | None:
     """A reply's reasoning and signatures, with the provider's own ids for its calls, which they may refer to."""
-    if not draft.calls:
+    if not draft.calls or not all(call.has_usable_name for call in draft.calls):
         return None
     blocks = draft.blocks()
     reasoned = any(isinstance(block, dict) and block.get("type") in _REASONING_BLOCKS for block in blocks)

@@ -51,7 +51,7 @@ def pull(spec: str) -> Path:
         return path.absolute()
     repo, file = _on_hugging_face(parsed.name or DEFAULT)
     if not parsed.name and not downloads.location(repo, file).exists():
-        report(Notice(f"Downloading {file} ({DEFAULT_SIZE}) to {downloads.models_folder()}. Ctrl-C stops it."))
+        report(Notice(f"Downloading {file} ({DEFAULT_SIZE}) to {downloads.models_folder()}."))
     return downloads.fetch(repo, file)
 
 

@@ -1,7 +1,6 @@
 """`Model`: asks any chat model for one whole reply. This is gofer's only retry layer."""
 
 import asyncio
-import os
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,12 +19,12 @@ from gofer.models.failures import Failure
 from gofer.models.narrator import Narrator
 from gofer.models.prices import Meter
 from gofer.models.providers import connect
-from gofer.models.spec import LOCAL_CONTEXT_TOKENS, Spec, compatible_url
+from gofer.models.spec import Spec, compatible_url
 from gofer.progress import report
 from gofer.settings import Settings
 from gofer.text import clean
 
-_OLLAMA_CONTEXT_TOKENS = 4096
+_CHARACTERS_A_TOKEN = 4
 _FIRST_WAIT_SECONDS = 0.5
 _NOT_WHOLE = {"cut off": failures.CUT_OFF, "too long": failures.TOO_LONG, "context full": failures.CONTEXT_FULL}
 _POCKET_MARKS = ("results_answer", "declined", "inferences")
@@ -55,12 +54,16 @@ class Model:
         self._opening: asyncio.Task[tuple[Connection, Meter]] | None = None
         self.spec = str(self._spec)
         self.general = self._spec.provider != "pocket"
-        self.window_tokens = _window_tokens(self._spec, settings.limits.window_tokens)
+        self.window_tokens = settings.limits.window_tokens
+        if context := self._spec.context_tokens:  # The rest is for the prompt, the tools and the current turn.
+            self.window_tokens = min(self.window_tokens, context // 3)
 
     async def reply(self, messages: Sequence[BaseMessage], tools: Sequence[Json]) -> Reply:
         """Reports text as it arrives. A `ModelError` from here has the `usage` and `inferences` that were spent."""
         connection, meter = await self._open()
         sent = history.for_provider(messages, self.spec) if self.general else list(messages)
+        if self._spec.provider == "ollama":
+            self._warn_if_long(sent, tools)
         narrator = Narrator()
         usage, inferences, retries = Usage(), 0, 0
         while True:
@@ -157,6 +160,12 @@ class Model:
         marks = {name: draft.metadata[name] for name in _POCKET_MARKS if name in draft.metadata}
         return AIMessage(clean(text), tool_calls=valid, invalid_tool_calls=invalid, response_metadata=marks)
 
+    def _warn_if_long(self, sent: Sequence[BaseMessage], tools: Sequence[Json]) -> None:
+        tokens = (sum(len(message.text) for message in sent) + len(str(tools))) // _CHARACTERS_A_TOKEN
+        if (context := self._spec.context_tokens) and tokens > context:
+            problem = f"This request has about {tokens:,} tokens, and Ollama silently drops what is over its context"
+            report(Notice(f"{problem} ({context:,}). Set OLLAMA_CONTEXT_LENGTH higher, for both Ollama and gofer."))
+
     def _within_limits(self, failure: Failure, retries: int) -> Failure:
         """The same failure, made final if no further attempt is allowed."""
         if failure.retry_after and failure.retry_after > self._limits.retry_wait_seconds:
@@ -183,11 +192,3 @@ def _describe(chat: BaseChatModel) -> Spec:
     if name := described.get("ls_model_name"):
         return Spec(described.get("ls_provider", type(chat).__name__).removesuffix("_genai"), name)
     return Spec(type(chat).__name__)
-
-
-def _window_tokens(spec: Spec, limit: int) -> int:
-    """A small context gives earlier turns a third, and the rest to the prompt, the tools and the current turn."""
-    if spec.provider == "ollama":
-        configured = os.environ.get("OLLAMA_CONTEXT_LENGTH", "")
-        return min(limit, (int(configured) if configured.isdecimal() else _OLLAMA_CONTEXT_TOKENS) // 3)
-    return min(limit, LOCAL_CONTEXT_TOKENS // 3) if spec.provider == "local" else limit

@@ -24,17 +24,18 @@ def connect(name: str, key: str) -> Connection:
         options["include"] = ["reasoning.encrypted_content"]
     if name.startswith("gpt-6-luna"):
         options["reasoning"] = {"effort": "none"}  # OpenAI's advice for this model, and its fastest setting.
-    return _connection(_Responses, name, _client(url, key), options)
+    return _connection(_Responses, name, _client(_ResponsesClient, url, key), options)
 
 
 def connect_compatible(name: str, url: str, key: str) -> Connection:
-    client = _client(url, key or "none")  # The SDK insists on a key.
-    client.organization = client.project = None  # Read from OPENAI_* variables, and not for other servers to see.
+    client = _client(_CompatibleClient, url, key or "none")  # The SDK insists on a key.
+    # These come from OPENAI_* variables, and are not for other servers to see.
+    client.organization, client.project, client._custom_headers = None, None, {}
     return _connection(_ChatCompletions, name, client, {"use_responses_api": False, "stream_usage": True})
 
 
-def _client(url: str, key: str) -> openai.AsyncOpenAI:
-    return openai.AsyncOpenAI(
+def _client(kind: type[openai.AsyncOpenAI], url: str, key: str) -> openai.AsyncOpenAI:
+    return kind(
         base_url=url,
         api_key=key,
         max_retries=0,
@@ -64,6 +65,20 @@ def _as_plain_json(payload: Json, history: str) -> Json:
     return payload | {history: [], "extra_body": bulk}
 
 
+class _ResponsesClient(openai.AsyncOpenAI):
+    def _process_response_data(self, *, data: Any, cast_to: Any, response: Any) -> Any:
+        # The last event repeats the calls, and there LangChain crashes on arguments such as `null`.
+        if output := (data.get("response") or {}).get("output"):
+            output[:] = [item for item in output if item["type"] != "function_call"]
+        return super()._process_response_data(data=data, cast_to=cast_to, response=response)
+
+
+class _CompatibleClient(openai.AsyncOpenAI):
+    def _process_response_data(self, *, data: Any, cast_to: Any, response: Any) -> Any:
+        # LangChain would only dump the typed chunk again, with a warning for each field that is not as OpenAI's.
+        return data
+
+
 class _Responses(ChatOpenAI):
     def _get_request_payload(self, input_: LanguageModelInput, **kwargs: Any) -> Json:
         return _as_plain_json(super()._get_request_payload(input_, **kwargs), "input")
@@ -84,7 +99,8 @@ class _ChatCompletions(ChatOpenAI):
     ) -> ChatGenerationChunk | None:
         choice = (chunk.get("choices") or [{}])[0]
         # LangChain drops a chunk with no delta, finish reason and all, and a call with no index or function.
-        delta = choice["delta"] = (choice.get("delta") or {}) | {"role": "assistant"}
+        delta: Json = {**(choice.get("delta") or {}), "role": "assistant"}
+        choice["delta"] = delta
         for call in delta.get("tool_calls") or ():
             call.setdefault("index", None)
             function = call["function"] = call.get("function") or {}

@@ -1,8 +1,10 @@
 """Opens the connection that a spec names. It imports SDKs and may download, so call it off the event loop."""
 
 from gofer.errors import ModelError
+from gofer.events import Notice
 from gofer.models.connection import Connection
-from gofer.models.spec import LOCAL_CONTEXT_TOKENS, Spec, compatible_url, ollama_url
+from gofer.models.spec import LOCAL_CONTEXT_TOKENS, Spec, compatible_url, is_configured, ollama_url
+from gofer.progress import report
 from gofer.settings import Settings
 
 
@@ -14,16 +16,16 @@ def connect(spec: Spec, settings: Settings) -> Connection:
             return Connection(Pocket())
         case "local":
             return _connect_local(spec)
-        case "ollama":
+        case "ollama" | "compatible":
             from gofer.models import openai
 
-            return openai.connect_compatible(spec.name, ollama_url(settings), key="")
+            if spec.provider == "ollama":
+                return openai.connect_compatible(spec.name, ollama_url(settings), key="")
+            return openai.connect_compatible(spec.name, compatible_url(settings), spec.key())
+    if settings.base_url and not is_configured("compatible", settings) and not is_configured("ollama", settings):
+        report(Notice(f"{spec} does not use the base URL. For the server there, use -m compatible:{spec.name}."))
     key = spec.key()
     match spec.provider:
-        case "compatible":
-            from gofer.models import openai
-
-            return openai.connect_compatible(spec.name, compatible_url(settings), key)
         case "openai":
             from gofer.models import openai
 

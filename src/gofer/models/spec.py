@@ -19,6 +19,7 @@ KEY_VARIABLES = {
     "compatible": ("GOFER_API_KEY",),
 }
 LOCAL_CONTEXT_TOKENS = 16_384
+_OLLAMA_CONTEXT_TOKENS = 4096
 _FORMS = "pocket, local, openai:NAME, anthropic:NAME, google:NAME, ollama:NAME or compatible:NAME"
 
 
@@ -40,6 +41,14 @@ class Spec:
         if not name and provider not in ("pocket", "local"):
             raise UsageError(f"{text!r} does not say which model. Use {provider}:NAME.")
         return Spec(provider, name)
+
+    @property
+    def context_tokens(self) -> int | None:
+        """Known only where it is small. Ollama's cannot be set or read through Chat Completions."""
+        if self.provider == "ollama":
+            configured = os.environ.get("OLLAMA_CONTEXT_LENGTH", "")
+            return int(configured) if configured.isdecimal() else _OLLAMA_CONTEXT_TOKENS
+        return LOCAL_CONTEXT_TOKENS if self.provider == "local" else None
 
     def key(self) -> str:
         """The provider's key, which only a compatible server can do without."""
@@ -64,6 +73,11 @@ def choose_spec(settings: Settings) -> tuple[str, str]:
     return "pocket", "no model is configured and no provider's key is set"
 
 
+def is_configured(provider: str, settings: Settings) -> bool:
+    specs = (settings.model, settings.fallback_model, *(each.model for each in settings.specialists))
+    return any(spec and spec.startswith(f"{provider}:") for spec in specs)
+
+
 def compatible_url(settings: Settings) -> str:
     if not settings.base_url:
         raise UsageError("A compatible: model needs its server's address. Pass --base-url, or set GOFER_BASE_URL.")
@@ -75,8 +89,7 @@ def compatible_url(settings: Settings) -> str:
 
 def ollama_url(settings: Settings) -> str:
     """Like Ollama's own client, this takes OLLAMA_HOST with or without a scheme and a port."""
-    configured = (settings.model, settings.fallback_model, *(each.model for each in settings.specialists))
-    if settings.base_url and not any(spec and spec.startswith("compatible:") for spec in configured):
+    if settings.base_url and not is_configured("compatible", settings):
         host = compatible_url(settings)
     else:
         host = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/") or "localhost"
