@@ -14,24 +14,24 @@ from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.runnables.graph import Graph
 
 from gofer.agent import executor
+from gofer.agent.approval import is_allowed
 from gofer.agent.kit import Kit
 from gofer.agent.runner import Decisions, Runner, compiled_graph
 from gofer.blocking import Running, wait_for
 from gofer.errors import BusyError, NotFoundError, StorageError, UsageError
 from gofer.events import Answer, Attachment, Call, Decision, Event, Finished, Json, Notice, PendingCall
+from gofer.models import Model, choose_spec
 from gofer.progress import Listener, reporting_to
-from gofer.settings import Settings
+from gofer.settings import DEFAULT_USER, Settings
 from gofer.storage.database import Database
 from gofer.storage.memory import Memory
 from gofer.storage.permissions import Permissions
-from gofer.storage.threads import Threads, checked_name, new_name
+from gofer.storage.threads import Threads, checked_name
 from gofer.storage.transcript import Message, Transcript
-from gofer.text import LARGEST_ATTACHMENTS, LONGEST_INPUT, clean
+from gofer.text import LARGEST_ATTACHMENTS, LONGEST_INPUT, clean, new_name
 from gofer.tools import BUILTIN
 from gofer.tools.base import Tool, ToolContext
 from gofer.tools.custom import as_tool, load_file
-
-DEFAULT_USER = "default"
 
 
 class TurnOptions(TypedDict, total=False):
@@ -139,6 +139,17 @@ class Assistant:
         """Every tool, MCP servers' included."""
         return list((await self._kit().tools()).values())
 
+    async def adescribe_tools(self) -> list[Json]:
+        """Each tool's name, description, parameters and access: "read-only", "allowed" or "asks first"."""
+        described = []
+        for tool in await self.atools():
+            allowed = tool.read_only or await is_allowed(self._kit(), self.permissions, tool.name)
+            access = "read-only" if tool.read_only else "allowed" if allowed else "asks first"
+            described.append(
+                {"name": tool.name, "description": tool.description, "parameters": tool.parameters, "access": access}
+            )
+        return described
+
     async def arun_tool(self, name: str, args: Json) -> Call:
         """Runs a tool with no model and no thread. Asking for it by name is the approval."""
         kit = self._kit()
@@ -178,8 +189,14 @@ class Assistant:
         latest = Transcript(self.database, self.user, self.threads.get(thread).name).find()
         return [PendingCall(**call) for call in latest.outcome.get("pending", {}).values()] if latest else []
 
-    def tools(self) -> list[Tool]:
-        return wait_for(self.atools())
+    def describe_model(self) -> Json:
+        """The `spec` of the model that answers, and `why` that one."""
+        spec, why = choose_spec(self.settings)
+        model = Model(self._chat_model or spec, self.settings)
+        return {"spec": model.spec, "why": "the program passed it in" if self._chat_model else why}
+
+    def describe_tools(self) -> list[Json]:
+        return wait_for(self.adescribe_tools())
 
     def run_tool(self, name: str, args: Json) -> Call:
         return wait_for(self.arun_tool(name, args))

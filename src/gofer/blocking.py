@@ -2,8 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine
-from concurrent.futures import Future
+from collections.abc import Collection, Coroutine
+from concurrent.futures import Future, wait
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -34,8 +34,13 @@ class Running(Generic[T]):
 
     def __exit__(self, *error: object) -> None:
         if not self.outcome.done():
-            self._loop.call_soon_threadsafe(lambda: self._task.cancel())
-            self.outcome.exception()
+            Running.cancel_all([self])
+
+    @staticmethod
+    def cancel_all(works: Collection["Running[Any]"]) -> None:
+        """All in one go, so that none starts because another has stopped."""
+        _background_loop().call_soon_threadsafe(lambda: [work._task.cancel() for work in works])
+        wait([work.outcome for work in works])
 
     def _start(self, work: Coroutine[Any, Any, T]) -> None:
         self._task = self._loop.create_task(work)

@@ -136,6 +136,8 @@ class Text(Event):
 
     type = "text"
     text: str
+    verbatim: bool = False
+    """It is a tool's own text, not Markdown."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,13 @@ KEY_VARIABLES = (
 _SHORTEST_KEY = 12
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# No vowels, so that no name spells a word, and nothing that looks like another character.
+_NAME_ALPHABET = "23456789bcdfghjkmnpqrstvwxz"
+
+
+def new_name() -> str:
+    """For a thread. Among a million threads, a new one clashes with odds of about 1 in 200 million."""
+    return "".join(_NAME_ALPHABET[byte % len(_NAME_ALPHABET)] for byte in os.urandom(10))
 
 
 def keys() -> list[str]:

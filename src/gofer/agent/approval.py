@@ -8,7 +8,9 @@ from langchain_core.messages import ToolCall
 
 from gofer.agent import records
 from gofer.agent.context import Agent
+from gofer.agent.kit import Kit
 from gofer.events import Json, PendingCall
+from gofer.storage.permissions import Permissions
 
 _ALLOWED_BY_DEFAULT = ("remember",)
 _WRITES_MEMORY = ("remember", "forget")
@@ -17,13 +19,15 @@ _WRITES_MEMORY = ("remember", "forget")
 async def needed(agent: Agent, call: ToolCall) -> Json | None:
     """The PendingCall to show the user, or None if the call may run unasked."""
     name, args = call["name"], call["args"]
-    if agent.kit.takes_answer_mark(name):
+    if agent.kit.is_builtin(name):
         args = records.unmarked(args)
 
     def pending(why: str, *, can_always_allow: bool = False) -> Json:
         return asdict(PendingCall(str(call["id"]), name, args, why, can_always_allow, agent.name))
 
-    if call["id"] in agent.turn.may_have_run and not await _is_read_only(agent, name):
+    if agent.turn.result_row(call["id"]):
+        return None
+    if call["id"] in agent.turn.asked_before and not await _is_read_only(agent, name):
         return pending("It may already have run before this turn was interrupted.")
     tool = await agent.tool_named(name)
     if tool is None or agent.kit.settings.approve_all or was_denied(agent, name, args):
@@ -33,9 +37,15 @@ async def needed(agent: Agent, call: ToolCall) -> Json | None:
             return pending("It changes your memory, and the model has read text from outside.")
         if name == "read_page" and _address(str(args.get("url"))) not in _given_addresses(agent):
             return pending("Neither you nor a search gave this address, and the model has read text from outside.")
-    if tool.read_only or await _is_allowed(agent, name):
+    if tool.read_only or await is_allowed(agent.kit, agent.permissions, name):
         return None
     return pending("This tool is not known to be read-only.", can_always_allow=True)
+
+
+async def is_allowed(kit: Kit, permissions: Permissions, name: str) -> bool:
+    if kit.settings.approve_all or name in kit.settings.allow or (name in _ALLOWED_BY_DEFAULT and kit.is_builtin(name)):
+        return True
+    return name in await asyncio.to_thread(permissions.allowed)
 
 
 def was_denied(agent: Agent, name: str, args: Json) -> bool:
@@ -47,12 +57,6 @@ async def _is_read_only(agent: Agent, name: str) -> bool:
     specialist = agent.specialist_named(name)
     tools = [await agent.kit.find(each) for each in (specialist.tools if specialist else [name])]
     return all(tool is None or tool.read_only for tool in tools)
-
-
-async def _is_allowed(agent: Agent, name: str) -> bool:
-    if name in agent.kit.settings.allow or (name in _ALLOWED_BY_DEFAULT and agent.kit.is_builtin(name)):
-        return True
-    return name in await asyncio.to_thread(agent.permissions.allowed)
 
 
 def _has_read_outside_text(agent: Agent) -> bool:

@@ -33,8 +33,8 @@ def by_shortcut(agent: Agent, state: State) -> list[AnyMessage]:
     return [step]
 
 
-async def by_model(agent: Agent, state: State, briefing: str) -> list[AnyMessage]:
-    """The model's reply, then an error result for each call in it that could not be read."""
+async def by_model(agent: Agent, state: State, briefing: str) -> AIMessage:
+    """A call that could not be read is given its error result here, and so never runs."""
     try:
         reply = await _reply(agent, state, briefing)
     except ModelError as error:
@@ -47,7 +47,7 @@ async def by_model(agent: Agent, state: State, briefing: str) -> list[AnyMessage
     if not agent.specialist:
         agent.turn.answered_by = agent.model.spec
     if not (reply.tool_calls or reply.invalid_tool_calls):
-        return [reply]
+        return reply
 
     _refuse_a_loop(agent, state, reply)
     unread = [
@@ -59,7 +59,7 @@ async def by_model(agent: Agent, state: State, briefing: str) -> list[AnyMessage
     for row in rows:
         agent.turn.add(row, agent.name)
     await agent.turn.save()
-    return [records.to_message(row) for row in rows]
+    return records.to_reply(rows[0])
 
 
 async def briefing(agent: Agent) -> str:

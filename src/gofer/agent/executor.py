@@ -24,6 +24,8 @@ _LARGEST_DATA = 1_000_000
 
 
 async def carry_out(agent: Agent, job: Job) -> AnyMessage:
+    if settled := agent.turn.result_row(job["call"]["id"]):
+        return records.to_message(settled)
     name, args = job["call"]["name"], job["call"]["args"]
     asked = Call(name, records.unmarked(args) if agent.kit.is_builtin(name) else args, False, "")
     asked = replace(asked, id=str(job["call"]["id"]), specialist=agent.name)
@@ -55,7 +57,7 @@ async def settle(call: Call, work: Awaitable[ToolResult]) -> tuple[Call, bool]:
         raise
     except Exception as error:
         text = str(error) if isinstance(error, GoferError) else f"{call.tool} failed: {type(error).__name__}: {error}"
-        data = {"no_match": True} if isinstance(error, NoMatchError) else {}
+        data: Json = {"no_match": True} if isinstance(error, NoMatchError) else {}
         return replace(call, ok=False, text=_bounded(text), data=data), isinstance(error, ToolError) and error.untrusted
     data = clean_json(result.data)
     if len(json.dumps(data)) > _LARGEST_DATA:

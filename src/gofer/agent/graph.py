@@ -10,7 +10,7 @@ Each call is a task of its own, so the calls of a step run at once, and one that
 the others run twice.
 """
 
-from typing import Any, cast
+from typing import Any
 
 from langchain_core.messages import AIMessage, RemoveMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -21,7 +21,7 @@ from langgraph.types import Send
 
 from gofer.agent import approval, choosing, executor, records
 from gofer.agent.context import Agent
-from gofer.agent.state import Job, State, latest_step
+from gofer.agent.state import Job, State
 from gofer.events import Json, Status, Step, Text
 from gofer.progress import report
 
@@ -37,7 +37,7 @@ def build_graph(checkpointer: BaseCheckpointSaver[Any] | None = None) -> Graph:
 
     graph.add_edge(START, "shortcut")
     graph.add_conditional_edges("shortcut", after_choosing, ["tools", "model"])
-    graph.add_conditional_edges("model", after_choosing, ["tools", "model", END])
+    graph.add_conditional_edges("model", after_choosing, ["tools", END])
     graph.add_edge("tools", "collect")
     graph.add_conditional_edges("collect", after_collecting, ["model", END])
     return graph.compile(checkpointer, name="gofer")
@@ -54,9 +54,9 @@ async def model(state: State, runtime: Runtime[Agent]) -> Json:
     report(Step("model"))
     agent = runtime.context
     briefing = state.get("briefing") or await choosing.briefing(agent)
-    reply, *complaints = await choosing.by_model(agent, state, briefing)
-    update = {"messages": [reply, *complaints], "model_calls": 1, "briefing": briefing}
-    if cast(AIMessage, reply).tool_calls:
+    reply = await choosing.by_model(agent, state, briefing)
+    update = {"messages": [reply], "model_calls": 1, "briefing": briefing}
+    if reply.tool_calls:
         return update
     return update | {"status": "declined" if reply.response_metadata.get("declined") else "answered"}
 
@@ -71,8 +71,7 @@ async def collect(state: State, runtime: Runtime[Agent]) -> Json:
     """Ends the turn if the results are the answer."""
     report(Step("collect"))
     agent = runtime.context
-    step, _ = latest_step(state)
-    assert step is not None
+    step = next(message for message in reversed(state["messages"]) if isinstance(message, AIMessage))
     results = agent.turn.results_of(step)
 
     if step.response_metadata.get("by_shortcut") and results[0].data.get("no_match"):
@@ -88,16 +87,16 @@ async def collect(state: State, runtime: Runtime[Agent]) -> Json:
     if step.response_metadata.get("declined"):
         status, texts = "declined", [*texts, step.text]
     answer = records.joined(texts)
-    report(Text(answer))
+    report(Text(answer, verbatim=True))
     return {"messages": [AIMessage(answer, response_metadata={"quotes_tools": True})], "status": status}
 
 
 async def after_choosing(state: State, runtime: Runtime[Agent]) -> str | list[Send]:
-    if "status" in state:
-        return END
-    _, open_calls = latest_step(state)
-    jobs = [Job(call=call, pending=await approval.needed(runtime.context, call)) for call in open_calls]
-    return [Send("tools", job) for job in jobs] or "model"
+    latest = state["messages"][-1]
+    if not isinstance(latest, AIMessage):
+        return "model"
+    jobs = [Job(call=call, pending=await approval.needed(runtime.context, call)) for call in latest.tool_calls]
+    return [Send("tools", job) for job in jobs] or END
 
 
 async def after_collecting(state: State) -> str:

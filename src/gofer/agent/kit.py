@@ -80,8 +80,10 @@ class Kit:
         ]
 
     async def aclose(self) -> None:
-        for resource in (self._mcp, self.web, self.model, *self._other_models.values()):
-            await resource.aclose()
+        await self._mcp.aclose()
+        await self.web.aclose()
+        for model in (self.model, *self._other_models.values()):
+            await model.aclose()
 
     def _parameters(self, tool: Tool) -> Json:
         if not self.takes_answer_mark(tool.name):

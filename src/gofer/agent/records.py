@@ -51,17 +51,22 @@ def joined(texts: Iterable[str]) -> str:
     return ("\n\n" if any("\n" in part for part in parts) else "\n").join(parts)
 
 
+def to_reply(row: Message) -> AIMessage:
+    details = row.details
+    return AIMessage(
+        f"(This turn failed: {row.text})" if details.get("failed") else row.text,
+        tool_calls=details.get("calls", []),
+        additional_kwargs={"native": details["native"]} if "native" in details else {},
+        response_metadata={flag: True for flag in _STEP_FLAGS if flag in details},
+    )
+
+
 def to_message(row: Message) -> AnyMessage:
     details = row.details
     if row.role == "user":
         return HumanMessage(_question(row))
     if row.role == "assistant":
-        return AIMessage(
-            f"(This turn failed: {row.text})" if details.get("failed") else row.text,
-            tool_calls=details.get("calls", []),
-            additional_kwargs={"native": details["native"]} if "native" in details else {},
-            response_metadata={flag: True for flag in _STEP_FLAGS if flag in details},
-        )
+        return to_reply(row)
     text = _as_data(row.text) if details.get("untrusted") else row.text
     if details.get("edited"):
         text = f"The user changed the arguments to {json.dumps(details['args'], ensure_ascii=False)}.\n{text}"
@@ -75,7 +80,7 @@ def to_message(row: Message) -> AnyMessage:
 
 
 def whole_turn(rows: Sequence[Message]) -> list[AnyMessage]:
-    """An ended turn as every provider accepts it, however it ended: each call has its result, and there is an answer."""
+    """A turn as every provider accepts it, however it ended: each call has its result, and there is an answer."""
     results = {row.details["call_id"]: row for row in rows if row.role == "tool"}
     turn: list[AnyMessage] = []
     for row in rows:

@@ -117,7 +117,7 @@ class Runner:
         return await self._run(stored, window, Command(resume=resume) if paused else None, checkpoints)
 
     async def _run(
-        self, stored: StoredTurn, window: Window, resume: Command[Json] | None = None, checkpoints: str | None = None
+        self, stored: StoredTurn, window: Window, resume: Command[str] | None = None, checkpoints: str | None = None
     ) -> Answer:
         return await self._run_agent(self._agent(stored, window, self._transcript), resume, checkpoints)
 
@@ -130,7 +130,7 @@ class Runner:
         return Agent(compiled_graph(), kit, turn, window, tool_context, permissions, kit.model, self._system)
 
     async def _run_agent(
-        self, agent: Agent, resume: Command[Json] | None = None, checkpoints: str | None = None
+        self, agent: Agent, resume: Command[str] | None = None, checkpoints: str | None = None
     ) -> Answer:
         turn = agent.turn
         turn.pending = {}
@@ -151,7 +151,7 @@ class Runner:
         await turn.save(status)
         return turn.answer(status, self._thread)
 
-    async def _run_graph(self, agent: Agent, start: Command[Json] | Json, checkpoints: str) -> Status:
+    async def _run_graph(self, agent: Agent, start: Command[str] | Json, checkpoints: str) -> Status:
         turn = agent.turn
         steps = _NODES_A_MODEL_CALL * (turn.limits.model_calls + 3)
         state = await agent.graph.ainvoke(
@@ -178,6 +178,6 @@ class Runner:
 def _state_from_transcript(turn: Turn) -> Json:
     """For a new turn that is its question; for an interrupted one, each step that had finished too."""
     rows = [row for row in turn.rows if "specialist" not in row.details]
-    asked = {call["id"] for row in rows for call in row.details.get("calls", ())}
-    turn.may_have_run = asked - {call.id for call in records.calls_in(rows)}
+    while rows[-1].role == "tool":  # The last step goes through the tools node again, which keeps what had finished.
+        rows.pop()
     return {"messages": [records.to_message(row) for row in rows], "model_calls": 0}

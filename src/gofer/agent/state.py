@@ -3,7 +3,7 @@
 import operator
 from typing import Annotated, NotRequired, TypedDict
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
+from langchain_core.messages import AnyMessage, ToolCall
 from langgraph.graph import add_messages
 
 from gofer.events import Json, Status
@@ -24,16 +24,3 @@ class Job(TypedDict):
     call: ToolCall
     pending: Json | None
     """The PendingCall to put to the user first, if the call needs approval."""
-
-
-def latest_step(state: State) -> tuple[AIMessage | None, list[ToolCall]]:
-    """The latest message that chose calls, and those of its calls that have no result yet."""
-    answered = set()
-    for message in reversed(state["messages"]):
-        if isinstance(message, ToolMessage):
-            answered.add(message.tool_call_id)
-        elif isinstance(message, AIMessage) and message.tool_calls:
-            return message, [call for call in message.tool_calls if call["id"] not in answered]
-        else:
-            break
-    return None, []

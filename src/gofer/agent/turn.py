@@ -29,8 +29,8 @@ class Turn:
         self.usage = Usage(*stored.outcome.get("usage", ()))
         self.pending: dict[str, Json] = stored.outcome.get("pending", {})
         """PendingCalls by the id of the interrupt that waits for each."""
-        self.may_have_run: set[str] = set()
-        """Calls that were open when the turn was interrupted."""
+        self.asked_before = {call["id"] for row in self.rows for call in row.details.get("calls", ())}
+        """Calls from before the turn was interrupted. One of these that has no result may have run all the same."""
         self._model = model
         self._began = time.perf_counter() - stored.outcome.get("seconds", 0)
         self._saving = threading.Lock()
@@ -41,6 +41,9 @@ class Turn:
 
     def add(self, row: Message, specialist: str | None = None) -> None:
         self.rows.append(replace(row, details=row.details | {"specialist": specialist}) if specialist else row)
+
+    def result_row(self, call_id: str | None) -> Message | None:
+        return next((row for row in self.rows if row.role == "tool" and row.details["call_id"] == call_id), None)
 
     def results_of(self, step: AIMessage) -> list[Call]:
         ids = {call["id"] for call in step.tool_calls}
@@ -60,7 +63,8 @@ class Turn:
         try:
             reply = await model.reply(messages, tools)
         except ModelError as error:
-            self.usage += getattr(error, "usage", None) or Usage()
+            self.usage += getattr(error, "usage", Usage())
+            self.model_calls += getattr(error, "inferences", 0)
             raise
         finally:
             self.model_calls -= 1

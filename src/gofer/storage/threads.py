@@ -1,15 +1,16 @@
-"""A user's threads as wholes: list, read, search, fork, rename and delete."""
+"""A user's threads as wholes: list, read, search, fork, rename, undo and delete."""
 
 from __future__ import annotations
 
 import builtins
 import re
-import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, delete, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, insert, literal, select, update
 
 from gofer.errors import NotFoundError, UsageError
 from gofer.storage.checkpoints import open_saver
@@ -17,13 +18,13 @@ from gofer.storage.database import Database
 from gofer.storage.schema import messages, summaries, threads, turns
 from gofer.storage.search import matching
 from gofer.storage.transcript import PAUSED, RUNNING, Message
-from gofer.text import clean
+from gofer.text import clean, new_name
 
 LONGEST_NAME = 200
 _MOST_SEARCH_WORDS = 50
 _EXCERPT_LENGTH = 120
-# No vowels, so that no name spells a word, and nothing that looks like another character.
-_NAME_ALPHABET = "23456789bcdfghjkmnpqrstvwxz"
+_LONGEST_RECALLED_LINE = 10_000
+_BY_TURN = ((turns, "number"), (messages, "turn"), (summaries, "through"))
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,6 @@ class Match:
     turn: int
     role: str
     excerpt: str
-
-
-def new_name() -> str:
-    # Ten characters: among a million threads, a clash has odds of 1 in 200 million for each new one.
-    return "".join(secrets.choice(_NAME_ALPHABET) for _ in range(10))
 
 
 def checked_name(name: str, what: str = "thread") -> str:
@@ -86,6 +82,19 @@ class Threads:
             )
             return [Message(*row) for row in connection.execute(found)]
 
+    def questions(self, limit: int = 200) -> builtins.list[str]:
+        """What the user typed in their latest threads, newest first. It is the chat's input history."""
+        latest = select(threads.c.id).filter_by(user=self._user).order_by(threads.c.updated_at.desc()).limit(limit)
+        found = (
+            select(messages.c.text)
+            .where(messages.c.thread_id.in_(latest), messages.c.role == "user")
+            .where(func.length(messages.c.text) <= _LONGEST_RECALLED_LINE)
+            .order_by(messages.c.id.desc())
+            .limit(limit)
+        )
+        with self._database.read() as connection:
+            return list(connection.scalars(found))
+
     def search(self, text: str, limit: int = 50) -> builtins.list[Match]:
         """The newest messages that hold every word."""
         words = re.findall(r"[^\W_]+(?:[.@/'-][^\W_]+)*", clean(text))
@@ -116,7 +125,7 @@ class Threads:
             row = {"user": self._user, "name": new, "title": source.title, "created_at": now, "updated_at": now}
             copy = connection.execute(insert(threads).returning(threads.c.id), row | {"turns": last}).scalar_one()
             # Copied, not shared, so that deleting either leaves the other whole.
-            for table, number in ((turns, "number"), (messages, "turn"), (summaries, "through")):
+            for table, number in _BY_TURN:
                 _copy_rows(connection, table, source.id, copy, table.c[number] <= last)
         return new
 
@@ -128,15 +137,32 @@ class Threads:
             self._refuse_taken(connection, new)
             connection.execute(update(threads).filter_by(id=self._row(connection, name).id).values(name=new))
 
+    def undo(self, name: str) -> Message:
+        """Deletes the thread's last turn, and the thread if that was its only one. Returns the turn's question."""
+        with self._removing(name) as (connection, thread):
+            question = self.messages(name, since_turn=thread.turns)[0]
+            for table, number in _BY_TURN:
+                connection.execute(delete(table).where(table.c.thread_id == thread.id, table.c[number] >= thread.turns))
+            connection.execute(update(threads).filter_by(id=thread.id).values(turns=thread.turns - 1))
+            connection.execute(delete(threads).filter_by(id=thread.id, turns=0))
+        return question
+
     def delete(self, name: str) -> None:
+        with self._removing(name) as (connection, thread):
+            connection.execute(delete(threads).filter_by(id=thread.id))
+
+    @contextmanager
+    def _removing(self, name: str) -> Iterator[tuple[Connection, Row[*tuple[Any, ...]]]]:
+        """A transaction that deletes the thread's last turn or more, after which no trace of it is left."""
         with self._database.locks.exclusively(self._user, name):
             with self._database.read() as connection:
                 thread = self._row(connection, name)
-                writer = connection.scalar(select(turns.c.writer).filter_by(thread_id=thread.id, number=thread.turns))
-            with open_saver(self._database) as saver:
-                saver.delete_thread(str(writer))
+                last = connection.execute(select(turns).filter_by(thread_id=thread.id, number=thread.turns)).one()
+            if last.status in (RUNNING, PAUSED):
+                with open_saver(self._database) as saver:
+                    saver.delete_thread(last.writer)
             with self._database.write() as connection:
-                connection.execute(delete(threads).filter_by(id=thread.id))
+                yield connection, thread
         self._database.scrub()
 
     def _describe(self, *conditions: ColumnElement[bool], limit: int | None = None) -> builtins.list[Thread]:

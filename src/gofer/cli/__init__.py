@@ -1,0 +1,33 @@
+"""The command line: reads arguments and keys, and draws events."""
+
+import os
+import sys
+
+import click
+
+from gofer.cli.dispatch import gofer, route
+from gofer.errors import GoferError, UsageError
+from gofer.text import clean, printable
+
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        code = gofer.main(route(sys.argv[1:]), "gofer", standalone_mode=False, windows_expand_args=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except GoferError as error:
+        click.echo(f"gofer: {printable(clean(str(error)))}", err=True)
+        code = 2 if isinstance(error, UsageError) else 1
+    except (KeyboardInterrupt, click.Abort):
+        # Nothing is left to save, and a model's or a tool's thread must not hold up the exit.
+        os._exit(_INTERRUPTED)
+    except BrokenPipeError:
+        os._exit(_PIPE_CLOSED)
+    sys.exit(code)

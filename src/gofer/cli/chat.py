@@ -1,0 +1,131 @@
+"""The chat: read a line, run it as a slash command or a turn, and go on whatever happens."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from gofer.cli import slash
+from gofer.cli.asking import display_for_people, run_turn
+from gofer.cli.backend import open_backend
+from gofer.cli.output import Display, note, note_wrapped, say
+from gofer.cli.question import read_attachments
+from gofer.cli.threads import as_text
+from gofer.errors import GoferError, NotFoundError
+from gofer.events import Answer, Attachment, Usage
+from gofer.settings import Settings
+from gofer.text import clean, new_name
+
+_FAREWELLS = ("quit", "exit", "q", "/quit", "/exit", "/q")
+_WELCOME = """\
+gofer works out sums and units, looks up words, weather, time, currencies, share prices and the web, and remembers \
+what you tell it. Look-ups send their words to outside services; --offline stops that."""
+_ABOUT_POCKET = """\
+Pocket is a tiny model on this computer: it picks tools and writes no prose. For that, set ANTHROPIC_API_KEY or \
+OPENAI_API_KEY, or use /model local."""
+
+
+class Chat:
+    def __init__(self, settings: Settings, verbose: bool) -> None:
+        self.settings = settings
+        self.verbose = verbose
+        self.backend = open_backend(settings)
+        self.thread: str | None = None
+        self.usage = Usage()
+        self.draft = ""
+        """Text that the next prompt starts with."""
+        self._texts: list[str] = []
+        self._attachments: list[Attachment] = []
+
+    def run(self, thread: str | None) -> None:
+        read = self._keyboard() if sys.stdin.isatty() else input
+        with _going_on():
+            self._open(thread)
+        while True:
+            try:
+                line = read().strip()
+            except EOFError:
+                return
+            if line.lower() in _FAREWELLS:
+                return
+            if line:
+                with _going_on():
+                    if not slash.run(self, line):
+                        self.ask(line)
+
+    def ask(self, question: str) -> None:
+        context, attachments = "\n\n".join(self._texts), self._attachments
+        self._texts, self._attachments = [], []
+        self.send(question, context, attachments)
+
+    def send(self, question: str, context: str, attachments: Sequence[Attachment]) -> None:
+        # Named before the turn, so that one that is cancelled still belongs to this chat.
+        thread = self.thread = self.thread or new_name()
+        self._show(
+            lambda display: self.backend.ask(
+                question, thread=thread, context=context, attachments=attachments, on_event=display
+            )
+        )
+
+    def attach(self, paths: Sequence[Path]) -> None:
+        texts, attachments = read_attachments(paths)
+        self._texts += texts
+        self._attachments += attachments
+
+    def resume(self, name: str) -> None:
+        """Shows the thread's last exchange, and asks about any calls that wait in it."""
+        thread = self.backend.threads.get(name)
+        self.thread = name
+        say("\n".join(as_text(self.backend.threads.messages(name, since_turn=thread.turns))).strip())
+        if pending := self.backend.pending(name):
+            self._show(lambda display: Answer("needs_approval", "Still waiting.", name, "", pending=pending))
+
+    def use_model(self, spec: str) -> None:
+        settings = self.settings.changed(model=spec)
+        backend = open_backend(settings)
+        backend.describe_model()  # Refuses a wrong spec while the old model is still in place.
+        self.backend.close()
+        self.settings, self.backend = settings, backend
+
+    def close(self) -> None:
+        self.backend.close()
+
+    def _open(self, thread: str | None) -> None:
+        self.thread = thread
+        if sys.stdin.isatty():
+            spec = self.backend.describe_model()["spec"]
+            first_run = not self.backend.threads.list(limit=1)
+            lines = [_WELCOME, *([_ABOUT_POCKET] if spec == "pocket" else [])] if first_run else []
+            note_wrapped(f"{spec} is answering. /help lists the commands, Ctrl-D leaves.", *lines)
+        if thread:
+            try:
+                self.resume(thread)
+            except NotFoundError:
+                note(f"New thread {thread}.")
+
+    def _keyboard(self) -> Callable[[], str]:
+        from gofer.cli.keyboard import Keyboard
+
+        keyboard = Keyboard(lambda: self.backend.threads)
+
+        def read() -> str:
+            draft, self.draft = self.draft, ""
+            return keyboard.read(draft)
+
+        return read
+
+    def _show(self, begin: Callable[[Display], Answer]) -> None:
+        answer = run_turn(self.backend, begin, display_for_people(self.verbose), may_ask=True)
+        self.usage += answer.usage
+
+
+@contextmanager
+def _going_on() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("\nCancelled.")
+    except GoferError as error:
+        note_wrapped(clean(str(error)))
