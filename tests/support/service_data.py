@@ -21,6 +21,8 @@ PLACES = [
     _place("Mumbai", "Maharashtra", "India", "IN", "Asia/Kolkata", 19.1, 12_000_000, also=["Bombay"]),
     _place("São Paulo", "São Paulo", "Brazil", "BR", "America/Sao_Paulo", -23.5, 11_000_000),
     _place("Paris", "Île-de-France", "France", "FR", "Europe/Paris", 48.9, 2_100_000, 8),
+    _place("Frankfurt am Main", "Hesse", "Germany", "DE", "Europe/Berlin", 50.1, 650_000),
+    _place("General Santos", "Soccsksargen", "Philippines", "PH", "Asia/Manila", 6.1, 680_000),
     _place("London", "Ontario", "Canada", "CA", "America/Toronto", 43.0, 420_000),
     _place("Paris", "Texas", "United States", "US", "America/Chicago", 33.7, 25_000, 14, postcodes=["75460"]),
     _place("Bombay", "New York", "United States", "US", "America/New_York", 44.9, 1_200),

@@ -1,6 +1,7 @@
 """`get_time`: the time and date, here or at a place, today or on another day."""
 
-from datetime import datetime, tzinfo
+from collections.abc import Sequence
+from datetime import UTC, datetime, tzinfo
 
 from gofer.events import Json
 from gofer.tools.base import ToolContext, ToolResult, builtin
@@ -14,9 +15,7 @@ from gofer.tools.zones import Region, city_of, find_region
 async def get_time(context: ToolContext, place: str = "", day: str = "") -> ToolResult:
     """Time, date and weekday, here or at a place. day: "friday", "in 4 days" or a date."""
     if means_here(place):
-        from tzlocal import get_localzone
-
-        return _tell("", [get_localzone()], day)
+        return _tell("", [None], day)
     check_length("place", place, LONGEST_NAME)
     with attempt(f"get the time in {place}"):
         if not (region := find_region(place)):
@@ -25,14 +24,15 @@ async def get_time(context: ToolContext, place: str = "", day: str = "") -> Tool
         return _tell(region.name, region.zones, day)
 
 
-def _tell(place: str, zones: list[tzinfo], day: str) -> ToolResult:
+def _tell(place: str, zones: Sequence[tzinfo | None], day: str) -> ToolResult:
+    """A zone of None is this computer's."""
     readings: dict[object, tuple[str, Json]] = {}
     for zone in zones:
         now = datetime.now(zone)
         period = read_day(day, now)
-        # By way of a timestamp, so that a time which the clocks skip becomes one that they show.
         moment = period.moment or datetime.combine(period.first, now.timetz())
-        moment = datetime.fromtimestamp(moment.timestamp(), zone)
+        # By way of UTC, so that a time which the clocks skip becomes one that they show.
+        moment = moment.astimezone(UTC).astimezone(zone)
         readings.setdefault(moment.utcoffset(), (_describe(moment, period, now), _data(moment, now)))
     text, data = next(iter(readings.values()))
     if len(readings) == 1:

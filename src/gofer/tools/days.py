@@ -58,13 +58,19 @@ def read_day(said: str, now: datetime) -> Period:
     """The days that `said` means to someone whose clock shows `now`. Raises ToolError if it means none."""
     try:
         if len(said) <= _LONGEST:
-            return _read(_normalise(said), now)
+            period = _read(_normalise(said), now)
+            # Sums with a day at either end of the calendar would overflow.
+            if date.min.year < period.first.year <= period.last.year < date.max.year:
+                return period
     except (ValueError, OverflowError):
         pass
     raise ToolError(f'"{said[:_LONGEST]}" is not a day that I can read. Try "friday", "in 4 days" or "2027-03-05".')
 
 
 def is_day(said: str) -> bool:
+    """Whether the words name a day or a time. Filler alone, such as "on the", does not."""
+    if set(said.lower().split()) <= _FILLERS:
+        return False
     try:
         read_day(said, datetime.now(UTC))
     except ToolError:
@@ -78,7 +84,7 @@ def write_day(day: date) -> str:
 
 
 def _normalise(said: str) -> str:
-    text = re.sub(r"['’]s\b|[.?!]", "", said.lower())
+    text = re.sub(r"['’]s\b|[?!]|\.(?!\d)", "", said.lower())
     text = re.sub(r",|(?<=[a-z])-|-(?=[a-z])", " ", text)
     text = re.sub(rf"\b({'|'.join(_SYNONYMS)})\b", lambda found: _SYNONYMS[found[0]], text)
     text = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text)
@@ -89,6 +95,9 @@ def _normalise(said: str) -> str:
             words.append(str(_NUMBERS[word] + (earlier if earlier > 1 else 0)))
         elif word not in _FILLERS:
             words.append(_in_full(word))
+    # A number alone is a day only as an ordinal: "the 5th".
+    if "".join(words).isdecimal() and not re.search(r"(st|nd|rd|th)\b", said.lower()):
+        raise ValueError(said)
     return " ".join(words)
 
 
@@ -120,6 +129,9 @@ def _read(text: str, now: datetime) -> Period:
             raise ValueError(text)
         if clock[3]:
             hour = hour % 12 + (12 if clock[3] == "p" else 0)
+        if part:
+            # The half of the clock that lies in that part of the day: "tonight at 1:30" is after midnight.
+            hour = next((each for each in range(hour, 36, 24 if clock[3] else 12) if each in _PARTS[part]), hour)
         return _at(
             datetime(first.year, first.month, first.day, tzinfo=now.tzinfo) + timedelta(hours=hour, minutes=minute)
         )

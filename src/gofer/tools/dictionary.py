@@ -9,7 +9,7 @@ from urllib.parse import quote
 from gofer.errors import NoMatchError, ToolError
 from gofer.tools import wordnet
 from gofer.tools.base import ToolContext, ToolResult, builtin
-from gofer.tools.web import DAY, attempt, check_length, unless_unknown
+from gofer.tools.web import DAY, check_length, could_not, unless_unknown
 from gofer.tools.wordnet import Entry, Sense
 
 _MOST_ENTRIES = 5
@@ -27,8 +27,7 @@ async def lookup_word(context: ToolContext, word: str) -> ToolResult:
     check_length("word", word, 100)
     if entries := await asyncio.to_thread(_from_wordnet, word):
         return _result(word, entries, "WordNet, Princeton University")
-    with attempt(f'look up "{word}"'):
-        return await _from_the_web(context, word)
+    return await _from_the_web(context, word)
 
 
 def _from_wordnet(word: str) -> list[Entry]:
@@ -43,15 +42,16 @@ async def _from_the_web(context: ToolContext, word: str) -> ToolResult:
             page = f"https://en.wiktionary.org/wiki/{_title(entries[0].word)}"
             return _result(word, entries, f"Wiktionary (CC BY-SA), {page}", untrusted=True)
     except ToolError as error:
-        faults.append(str(error))
+        faults.append(error)
     try:
         if entries := await _from_free_dictionary(context, word):
             return _result(word, entries, "Free Dictionary API, from Wiktionary (CC BY-SA)", untrusted=True)
     except ToolError as error:
         # It is a partial copy of Wiktionary, so only Wiktionary's own "no" counts.
-        faults += [str(error)] if faults else []
+        if faults:
+            faults.append(error)
     if faults:
-        raise ToolError(" ".join(dict.fromkeys(faults)))
+        raise could_not(f'look up "{word}"', *faults)
     raise NoMatchError(f'I found no English word "{word}". Check the spelling.')
 
 

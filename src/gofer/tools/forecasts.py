@@ -112,7 +112,7 @@ def _readings(columns: dict[str, list[_Value]], names: dict[str, str]) -> list[R
         row = dict(zip(columns, values, strict=True))
         known = {ours: row[theirs] for theirs, ours in names.items() if row.get(theirs) is not None}
         if isinstance(known.get("conditions"), float):
-            known["conditions"] = int(known["conditions"])  # type: ignore[arg-type]
+            known["conditions"] = int(known["conditions"])
         if isinstance(moment := row.get("time"), datetime) and known.keys() - {"sunrise", "sunset"}:
-            readings.append(Reading(moment, **known))  # type: ignore[arg-type]
+            readings.append(Reading(moment, **known))
     return readings

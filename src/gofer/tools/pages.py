@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+import warnings
 from dataclasses import replace
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import TYPE_CHECKING
@@ -26,14 +27,15 @@ async def read_page(context: ToolContext, url: str, part: int = 1) -> ToolResult
     """Read a web page's main text."""
     check_length("URL", url, 2000)
     with attempt(f"read {url}"):
-        earlier = context.web.recall(url)
+        key = f"page {url}"
+        earlier = context.web.recall(key)
         page = earlier or await _download(context, url)
         title, text = await asyncio.to_thread(_main_text, page)
         parts = -(-len(text) // _PART_LENGTH)
         if not 1 <= part <= parts:
             raise ToolError(f"There is no part {part}: the last is {parts}.")
     if not earlier:
-        context.web.keep(url, page, 5 * MINUTE)
+        context.web.keep(key, page, 5 * MINUTE)
     lines = [title, text[(part - 1) * _PART_LENGTH : part * _PART_LENGTH]]
     if parts > 1:
         lines.append(f"[Part {part} of {parts}.]")
@@ -113,7 +115,7 @@ def _main_text(page: Download) -> tuple[str, str]:
     if "html" in kind:
         if page.body.count(b"<") > 2 * _MOST_TAGS:
             raise ToolError(f"The page has more than {_MOST_TAGS:,} elements, the most that I read.")
-        # Where the header names no character set, the page's own declaration counts.
+        # Where the header names no character set, trafilatura works it out from the bytes.
         title, text = _extract(decoded if page.response.charset_encoding else page.body)
     elif kind.startswith("text/") or kind.endswith(("json", "xml")):
         title, text = "", decoded.strip()
@@ -125,6 +127,8 @@ def _main_text(page: Download) -> tuple[str, str]:
 
 
 def _extract(markup: str | bytes) -> tuple[str, str]:
+    # Importing trafilatura prints this about a downloader that gofer does not use.
+    warnings.filterwarnings("ignore", "SOCKS support in urllib3")
     import trafilatura
 
     tree = trafilatura.load_html(markup)

@@ -71,14 +71,18 @@ async def find_place(context: ToolContext, name: str) -> Place:
         url = f"{context.settings.services.geocoding}/search"
         found = await context.web.ask("Open-Meteo", url, _Found, params=params, keep=30 * DAY)
         inside = [place for place in found.value.results if all(_lies_in(place, each) for each in region)]
-        if place := _best(inside, fold(town.partition(",")[0])):
+        place = _best(inside, fold(town.partition(",")[0]))
+        # Villages share their names with states, and someone who says "Texas" does not mean one of them.
+        if fold(name) in map(fold, states_called(name)) and not (place and place.population >= _LARGE):
+            raise ToolError("That is a whole state. Name a city in it.")
+        if place:
             return place
     raise NoMatchError(f'I found no place called "{name}". Check the spelling, or add its country after a comma.')
 
 
 def _readings(name: str) -> Iterator[tuple[str, list[str]]]:
     """A name to search for and the regions that it must lie in, the likeliest reading first."""
-    name = NICKNAMES.get(fold(name), name.strip("?!, "))
+    name = NICKNAMES.get(fold(name), name.strip("?!, ") or name)
     town, *regions = (part.strip() for part in re.split(",| in ", name))
     if regions:
         # The geocoder's own filter is not relied on: its versions differ, and none reads a second comma.
@@ -101,9 +105,10 @@ def _lies_in(place: Place, region: str) -> bool:
 def _best(places: list[Place], wanted: str) -> Place | None:
     """The geocoder also matches the start of any name in any language, so most of what it finds is not meant."""
     exact = next((each for each in places if wanted in map(fold, (each.name, *each.postcodes))), None)
-    # A large city may go by a short or another name: "Frankfurt", "München", "Bombay". But "Par" is not Paris.
+    # A large city may go by another name or a short one: "München", "Bombay", "Frankfurt", "Rio".
     if places and (first := places[0]).population >= max(_LARGE, 100 * exact.population if exact else 0):
-        is_cut_short = re.match(rf"{re.escape(wanted)}\w", fold(first.name))
-        if not is_cut_short:
+        rest = fold(first.name).removeprefix(wanted)
+        # But "Par" is not Paris, and "in general" is not in General Santos.
+        if rest == fold(first.name) or re.match(r" (am|an|im|de|del|do|on|upon|city)\b", rest):
             return first
     return exact

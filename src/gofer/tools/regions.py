@@ -41,10 +41,10 @@ def country_name(code: str) -> str:
     return _countries()[code][0]
 
 
-def states_called(abbreviation: str) -> list[str]:
-    """The states and provinces that a postal abbreviation may stand for."""
+def states_called(name: str) -> list[str]:
+    """The states and provinces that have this name or postal abbreviation."""
     rows = (each.strip().partition(" ") for each in _STATES.split(","))
-    return [state for short, _, state in rows if short.lower() == fold(abbreviation)]
+    return [state for short, _, state in rows if fold(name) in (fold(short), fold(state))]
 
 
 @cache

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from gofer.errors import NoMatchError, ToolError
 from gofer.tools.base import ToolContext, ToolResult, builtin
 from gofer.tools.names import fold
-from gofer.tools.web import MINUTE, Reply, attempt, cache_note, check_length
+from gofer.tools.web import MINUTE, Reply, cache_note, check_length, could_not
 
 _MOST_RESULTS = 5
 _LONGEST_TEXT = 1200
@@ -36,14 +36,14 @@ async def search_web(context: ToolContext, query: str) -> ToolResult:
         try:
             found = await search(context, query)
         except ToolError as error:
-            faults.append(str(error))
+            faults.append(error)
             continue
         if results := [_tidy(each) for each in found.value if each.text.strip()][:_MOST_RESULTS]:
-            return _answer(query, results, " ".join([f"Searched with {source}{cache_note(found.cached_at)}.", *faults]))
-    if not faults:
-        raise NoMatchError(f'The search for "{query}" found nothing. Try other words.')
-    with attempt(f'search for "{query}"'):
-        raise ToolError(" ".join(dict.fromkeys(faults)))
+            footer = " ".join([f"Searched with {source}{cache_note(found.cached_at)}.", *map(str, faults)])
+            return _answer(query, results, footer)
+    if faults:
+        raise could_not(f'search for "{query}"', *faults)
+    raise NoMatchError(f'The search for "{query}" found nothing. Try other words.')
 
 
 @dataclass

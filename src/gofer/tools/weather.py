@@ -10,7 +10,7 @@ from gofer.errors import ToolError
 from gofer.events import Json
 from gofer.settings import Units
 from gofer.tools.base import ToolContext, ToolResult, builtin
-from gofer.tools.days import read_day, write_day
+from gofer.tools.days import Period, read_day, write_day
 from gofer.tools.forecasts import DAYS_AHEAD, DAYS_BACK, Forecast, Reading, fetch_forecast
 from gofer.tools.places import LONGEST_NAME, Place, find_place, home_place, means_here
 from gofer.tools.web import attempt, cache_note, check_length
@@ -42,7 +42,7 @@ async def get_weather(context: ToolContext, place: str = "", day: str = "") -> T
         if period.first > today + timedelta(DAYS_AHEAD) or period.last < today - timedelta(DAYS_BACK):
             raise ToolError(f"{period.first} is out of range, which is {DAYS_AHEAD} days ahead and {DAYS_BACK} back.")
         units = await _units(context)
-        return _report(found, await fetch_forecast(context, found, period, today, units), _LABELS[units])
+        return _report(found, period, await fetch_forecast(context, found, period, today, units), _LABELS[units])
 
 
 async def _units(context: ToolContext) -> Units:
@@ -50,7 +50,7 @@ async def _units(context: ToolContext) -> Units:
     return remembered or context.settings.units or "metric"
 
 
-def _report(place: Place, forecast: Forecast, labels: _Labels) -> ToolResult:
+def _report(place: Place, period: Period, forecast: Forecast, labels: _Labels) -> ToolResult:
     current, hours, days = forecast.current, forecast.hours, forecast.days
     data: Json = {"place": str(place), "units": labels._asdict(), "days": [_data(day, "date") for day in days]}
     headline = None
@@ -68,6 +68,8 @@ def _report(place: Place, forecast: Forecast, labels: _Labels) -> ToolResult:
         headline = days[0].high
     elif days:
         lines = [f"{place}:", *(f"- {write_day(day.time)}: {_describe(day, labels)}." for day in days)]
+        if days[-1].time.date() < period.last:
+            lines.append("The forecast reaches no further.")
     else:
         raise ToolError("Open-Meteo has no data for that time.")
     if headline is not None:

@@ -216,15 +216,20 @@ class Web:
         return ToolError(f"{service} is rate-limiting or blocking requests. Do not retry for {wait}.")
 
 
+def could_not(what: str, *faults: ToolError) -> ToolError:
+    """A failure that names the place or word it was about: "Could not get the weather in Dhaka: ..."."""
+    return ToolError(f"Could not {what}: {' '.join(dict.fromkeys(map(str, faults)))}")
+
+
 @contextmanager
 def attempt(what: str) -> Iterator[None]:
-    """Makes a failure name the place or word that it was about: "Could not get the weather in Dhaka: ..."."""
+    """Rewords a failure in the block with `could_not`."""
     try:
         yield
     except NoMatchError:
         raise
     except ToolError as error:
-        raise ToolError(f"Could not {what}: {error}") from None
+        raise could_not(what, error) from None
 
 
 @contextmanager

@@ -10,11 +10,20 @@ from gofer.tools.names import fold
 from gofer.tools.places import NICKNAMES
 from gofer.tools.regions import country_code, country_name, tz_table
 
-# Large cities that give no zone its name, and the zones' own everyday names.
-_CITIES = {
-    "America/New_York": "Washington DC, Boston, Philadelphia, Atlanta, Miami",
-    "America/Chicago": "Houston, Dallas, New Orleans, Minneapolis",
-    "America/Los_Angeles": "San Francisco, Seattle, San Diego, Las Vegas",
+# Large cities and US states that give no zone its name. A state may lie in two.
+_PLACES = {
+    "America/New_York": "Washington DC, Boston, Philadelphia, Atlanta, Miami, Connecticut, Delaware, Florida, Indiana, "
+    "Kentucky, Maine, Maryland, Massachusetts, Michigan, New Hampshire, New Jersey, North Carolina, Ohio, "
+    "Pennsylvania, Rhode Island, South Carolina, Tennessee, Vermont, Virginia, West Virginia",
+    "America/Chicago": "Houston, Dallas, New Orleans, Minneapolis, Alabama, Arkansas, Florida, Illinois, Indiana, "
+    "Iowa, Kansas, Kentucky, Louisiana, Michigan, Minnesota, Mississippi, Missouri, Nebraska, North Dakota, Oklahoma, "
+    "South Dakota, Tennessee, Texas, Wisconsin",
+    "America/Denver": "Colorado, Idaho, Kansas, Montana, Nebraska, New Mexico, North Dakota, Oregon, South Dakota, "
+    "Texas, Utah, Wyoming",
+    "America/Phoenix": "Arizona",
+    "America/Anchorage": "Alaska",
+    "Pacific/Honolulu": "Hawaii",
+    "America/Los_Angeles": "San Francisco, Seattle, San Diego, Las Vegas, California, Idaho, Nevada, Oregon",
     "America/Toronto": "Montreal, Ottawa",
     "America/Edmonton": "Calgary",
     "America/Sao_Paulo": "Rio de Janeiro, Brasília",
@@ -42,7 +51,7 @@ _ZONE_NAMES = {
     "America/Denver": "mountain, mt, mst, mdt",
     "America/Los_Angeles": "pacific, pt, pst, pdt, west coast",
     "America/Anchorage": "akst, akdt",
-    "Pacific/Honolulu": "hawaii, hst",
+    "Pacific/Honolulu": "hst",
     "Europe/London": "bst, british",
     "Europe/Paris": "cet, cest, central european",
     "Europe/Athens": "eet, eest, eastern european",
@@ -54,6 +63,8 @@ _ZONE_NAMES = {
 }
 # Zones named after a place that is not the only well-known one of that name.
 _AMBIGUOUS = "Chatham Christmas Creston Dawson Easter Jersey Merida Midway Norfolk Resolute Santarem Stanley Wake"
+# Zones that the tz database lists under a country whose government does not use them.
+_UNOFFICIAL = ("Asia/Urumqi", "Europe/Simferopol")
 _OFFSET = re.compile(r"(?:utc|gmt) ?([-+−]) ?(0?\d|1[0-4])(?::?([0-5]\d))?", re.IGNORECASE)
 
 
@@ -71,12 +82,11 @@ def find_region(name: str) -> Region | None:
         return Region(str(zone), [zone])
     wanted = fold(NICKNAMES.get(fold(name), name)).removeprefix("the ")
     wanted = re.sub(r"( standard| daylight| summer)? time( ?zone)?$", "", wanted)
-    if known := _known().get(wanted):
-        return Region(known[0], [ZoneInfo(known[1])])
-    code = country_code(wanted)
-    if keys := [key for key, country in _countries_of_zones().items() if country == code]:
-        return Region(country_name(_countries_of_zones()[keys[0]]), [ZoneInfo(key) for key in keys])
-    return None
+    shown, keys = _known().get(wanted, ("", []))
+    if not keys and (code := country_code(wanted)):
+        shown = country_name(code)
+        keys = [key for key, country in _countries_of_zones().items() if country == code and key not in _UNOFFICIAL]
+    return Region(shown, [ZoneInfo(key) for key in keys]) if keys else None
 
 
 def city_of(key: str) -> str:
@@ -86,20 +96,22 @@ def city_of(key: str) -> str:
 @cache
 def _countries_of_zones() -> dict[str, str]:
     """The best-known zones come first."""
-    best_known = {row[2] for row in tz_table("zonenow.tab")}
-    return {row[2]: row[0] for row in sorted(tz_table("zone.tab"), key=lambda row: row[2] not in best_known)}
+    populous = {row[2] for row in tz_table("zonenow.tab")}
+    rows = sorted(tz_table("zone.tab"), key=lambda row: (row[2] not in _PLACES, row[2] not in populous))
+    return {row[2]: row[0] for row in rows}
 
 
 @cache
-def _known() -> dict[str, tuple[str, str]]:
-    """A folded name, to the name to show and its zone."""
-    known = {name: (key, key) for key, names in _ZONE_NAMES.items() for name in names.split(", ")}
+def _known() -> dict[str, tuple[str, list[str]]]:
+    """A folded name, to the name to show and its zones."""
+    known = {name: (key, [key]) for key, names in _ZONE_NAMES.items() for name in names.split(", ")}
     for key, code in _countries_of_zones().items():
-        known[fold(key)] = (key, key)
+        known[fold(key)] = (key, [key])
         # The zones of Indiana, Argentina and Antarctica are named after small places with common names.
         is_minor = key.count("/") > 1 or key.startswith("Antarctica/") or city_of(key) in _AMBIGUOUS.split()
         cities = [] if is_minor and not key.endswith(("Buenos_Aires", "Indianapolis")) else [city_of(key)]
-        for city in filter(None, [*cities, *_CITIES.get(key, "").split(", ")]):
-            shown = ", ".join(dict.fromkeys((city, country_name(code))))
-            known[fold(city)] = known[fold(shown)] = (shown, key)
+        for place in filter(None, [*cities, *_PLACES.get(key, "").split(", ")]):
+            shown = ", ".join(dict.fromkeys((place, country_name(code))))
+            known[fold(shown)] = known.setdefault(fold(place), (shown, []))
+            known[fold(shown)][1].append(key)
     return known
