@@ -28,7 +28,7 @@ _LONGEST_NAME = 64
 
 def require_mcp() -> None:
     if find_spec("mcp") is None:
-        raise UsageError("MCP needs an extra. Install it with: pip install 'gofer[mcp]'")
+        raise UsageError("MCP needs gofer's `mcp` extra: pip install '.[mcp]'.")
 
 
 class McpServers:
@@ -81,7 +81,7 @@ def _as_tool(connection: Connection, listed: mcp_types.Tool) -> Tool:
         structured = connection.without_secrets(json.dumps(result.structured_content, ensure_ascii=False))
         text = connection.without_secrets("\n".join(map(_block_text, result.content)))
         if result.is_error:
-            raise ToolError(text or f"{listed.name} failed, and the MCP server gave no reason.")
+            raise ToolError(text or f"{listed.name} failed, and the MCP server gave no reason.", untrusted=True)
         if result.structured_content is None:
             return ToolResult(text or "The tool finished and returned nothing.", untrusted=True)
         return ToolResult(text or structured, {"value": json.loads(structured)}, untrusted=True)

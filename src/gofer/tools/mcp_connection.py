@@ -31,6 +31,7 @@ from gofer.text import clean
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 _CHECK_SECONDS = 5
+_STDERR_BYTES_READ = 2_000
 _SECRET_NAME = re.compile("key|token|secret|password|authorization", re.IGNORECASE)
 _SHORTEST_SECRET = 8
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -77,7 +78,7 @@ class _Session:
         self.settled = asyncio.Event()
         """It is connected, or has failed."""
         self._scope = anyio.CancelScope(deadline=anyio.current_time() + start_seconds)
-        self._stderr = tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")  # noqa: SIM115
+        self._stderr = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115
         # It outlives the turn that starts it, and must not report to that turn.
         self.task = asyncio.create_task(self._live(server, start_seconds), context=Context())
 
@@ -91,8 +92,8 @@ class _Session:
         reason = (str(error) or type(error).__name__).splitlines()[0].rstrip(".")
         if self._stderr.closed:
             return self.failure or reason
-        self._stderr.buffer.seek(max(0, os.fstat(self._stderr.fileno()).st_size - 2000))
-        said = self._stderr.buffer.read().decode(errors="replace").strip().splitlines()
+        self._stderr.seek(max(0, os.fstat(self._stderr.fileno()).st_size - _STDERR_BYTES_READ))
+        said = self._stderr.read().strip().splitlines()
         return f"{reason}; its last words were: {said[-1].rstrip('.')}" if said else reason
 
     async def _live(self, server: _Server, start_seconds: float) -> None:
@@ -194,7 +195,7 @@ class Connection:
 
     def require_local(self) -> None:
         if self._server and urlsplit(self._server.url).hostname not in (None, "localhost", "127.0.0.1", "::1"):
-            raise self._error("was not contacted", "gofer is offline")
+            raise self._error("was not contacted", "gofer is offline", quotes_server=False)
 
     def without_secrets(self, text: str) -> str:
         """A server may echo what it was given to sign in with."""
@@ -221,7 +222,7 @@ class Connection:
 
     async def _connected(self) -> tuple[_Session, Client]:
         if self._server is None:
-            raise self._error("is set up wrongly", self._fault)
+            raise self._error("is set up wrongly", self._fault, quotes_server=False)
         session = self._start(self._server)
         await session.settled.wait()
         if session.client is None:
@@ -238,7 +239,9 @@ class Connection:
                 return
             session.stop()
 
-    def _error(self, what: str, reason: str) -> ToolError:
+    def _error(self, what: str, reason: str, *, quotes_server: bool = True) -> ToolError:
         if self._server and self._server.url:  # Some servers take their key in the URL.
             reason = reason.replace(self._server.url, "its URL")
-        return ToolError(self.without_secrets(f"The MCP server {self.name!r} {what}: {reason.rstrip('.')}."))
+        return ToolError(
+            self.without_secrets(f"The MCP server {self.name!r} {what}: {reason.rstrip('.')}."), untrusted=quotes_server
+        )

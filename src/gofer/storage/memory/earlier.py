@@ -14,15 +14,13 @@ from sqlalchemy import Connection, Row, select
 from gofer.storage.database import Database
 from gofer.storage.memory.questions import Question
 from gofer.storage.memory.statements import Statement, read
-from gofer.storage.memory.vocabulary import PERSONAL, terms, tidy, words
+from gofer.storage.memory.vocabulary import OTHERS, PERSONAL, terms, tidy, words
 from gofer.storage.schema import messages, threads, turns
 from gofer.storage.search import matching
 
 _MOST_TURNS_READ = 60
 _MOST_FOUND = 3
 _MOST_WORDS = 20
-# The facts themselves speak for these turns, and know what was corrected or forgotten since.
-_MEMORY_TOOLS = ("remember", "recall", "forget")
 
 _ABOUT_THE_THREAD = re.compile(
     r"\b(ask(ed)?(?! you to remember)|look(ed)? up|searched|talk(ed|ing)? about|discuss(ed|ing)?|you (say|said)"
@@ -32,10 +30,11 @@ _ABOUT_THE_THREAD = re.compile(
 )
 _OF_THE_PAST = re.compile(r"\b(just|last|previous(ly)?|earlier|before|ago|first|say|said|mention(ed)?)\b", re.I)
 _OF_TALKING = terms(
-    "ask look up search talk discuss check question answer result message last previous first moment minute second"
+    "look up search talk discuss check question answer result message last previous first moment minute second"
     " conversation chat thread type give gave want back beginning start recent topic"
 )
 _A_QUESTION = re.compile(r"(what|which|who|when|where|why|how|do|does|did|is|are|am|can|could|forget)\b|.*\?\s*$", re.I)
+_NAMES_SOMETHING = re.compile(r"\b(in|to|of|about|from) [A-Z][a-z]")
 # "Which city did I ask about" shares no word with "weather in Lima", but a call had that kind of argument.
 _ARGUMENTS = {
     "place": terms("city place country location"),
@@ -95,9 +94,8 @@ class _Turn:
     def calls(self) -> list[dict[str, Any]]:
         return [message.details for message in self.messages if message.role == "tool"]
 
-    @property
-    def is_about_memory(self) -> bool:
-        return any(call.get("tool") in _MEMORY_TOOLS for call in self.calls)
+    def called(self, *tools: str) -> bool:
+        return any(call.get("tool") in tools for call in self.calls)
 
     def is_withheld(self, traces: Sequence[Trace]) -> bool:
         if not traces:
@@ -127,7 +125,7 @@ def find_exchanges(
         argument = next((name for name, kind in _ARGUMENTS.items() if topic & kind), None)
         rest = topic - _ARGUMENTS[argument] - terms("weather time forecast") if argument else topic
         if not rest and (of_talk or _OF_THE_PAST.search(question.text)):
-            oldest_first = bool({"first", "beginning", "start"} & set(words(question.text)))
+            oldest_first = bool({"first", "beginning", "start"} & question.said)
             numbers = range(1, running) if oldest_first else range(running - 1, 0, -1)
             turn = _by_position(_read_turns(connection, thread_id, numbers), argument, topic)
             return [turn.exchange()] if turn and not turn.is_withheld(traces) else []
@@ -154,7 +152,8 @@ def _read_turns(connection: Connection, thread_id: int, numbers: Sequence[int]) 
             .where(messages.c.thread_id == thread_id, messages.c.turn == number)
             .order_by(messages.c.id)
         ).all()
-        if rows and not (turn := _Turn(number, rows[0].status, rows[0].started_at, rows)).is_about_memory:
+        # An earlier recall holds the words of its question, and at best a copy of the answer.
+        if rows and not (turn := _Turn(number, rows[0].status, rows[0].started_at, rows)).called("recall"):
             yield turn
 
 
@@ -164,11 +163,17 @@ def _by_position(candidates: Iterator[_Turn], argument: str | None, topic: froze
         calls = [call for call in turn.calls if not tools or call.get("tool") in tools]
         if argument is None or any(call.get("args", {}).get(argument) for call in calls):
             return turn
+        # A general model may have spoken of a place or a company with no tool.
+        named = argument in ("place", "company") and _NAMES_SOMETHING.search(turn.messages[0].text)
+        if named and turn.status == "answered" and not turn.calls and not tools:
+            return turn
     return None
 
 
 def _is_personal(question: Question) -> bool:
-    return bool({"my", "i", "our"} & set(words(question.text))) and not _OF_THE_PAST.search(question.text)
+    if question.said & {"my", "our"} or question.terms & (PERSONAL | OTHERS):
+        return True
+    return "i" in question.said and not _OF_THE_PAST.search(question.text)
 
 
 def _speaks_to(turn: _Turn, question: Question, of_talk: bool) -> bool:
@@ -176,6 +181,8 @@ def _speaks_to(turn: _Turn, question: Question, of_talk: bool) -> bool:
     said = turn.messages[0].text
     if of_talk:
         return True
+    if turn.called("remember", "forget"):  # The facts have already been asked.
+        return False
     if _A_QUESTION.match(tidy(said[:200])):
         return turn.status == "answered" and not _is_personal(question)
     if not _is_personal(question):

@@ -18,13 +18,18 @@ if TYPE_CHECKING:
 
 Embed = Callable[[str], bytes | None]
 
-# Cosine similarities, chosen on the tuning half of tests/memory/recall_cases.txt.
-_ANSWERS = 0.35
-_WORD_FITS = 0.4
+# Cosine similarities, chosen on tests/memory/recall_tuning.txt.
+_LEAST = 0.35
+# For the sentences' similarity and the words' together. "What instrument" names a kind, which any cello is one of;
+# "how do I take my tea" names the thing itself, and coffee will not do.
+_ENOUGH_FOR_A_KIND = 0.8
+_ENOUGH_FOR_A_THING = 1.0
 _BEARS_ON = 0.2
 _CANDIDATES = 8
 _MOST_WORDS_COMPARED = 6
 _SAYS_LITTLE = terms("like use take")
+# Nearer to "nurse" and "plumber" than the everyday words for it are.
+_BETTER_WORD = {term("work"): "profession"}
 
 
 @dataclass(frozen=True)
@@ -57,11 +62,7 @@ class Index:
 
     def naming(self, question: Question, among: Iterable[Entry] | None = None) -> list[Entry]:
         """The facts that hold every term of the question, and of those the ones nearest to its subject."""
-        found = [
-            entry
-            for entry in (self.current if among is None else among)
-            if question.terms <= entry.statement.answers and not question.rules_out(entry.statement)
-        ]
+        found = [entry for entry in (self.current if among is None else among) if question.is_named_by(entry.statement)]
         if not found or not question.terms:
             return []
         nearest = min(question.distance(entry.statement) for entry in found)
@@ -70,8 +71,9 @@ class Index:
     def answering(self, question: Question, embed: Embed) -> list[Entry]:
         """The one fact that answers in other words, if there is one."""
         if question.terms and not question.is_yes_or_no:
+            enough = _ENOUGH_FOR_A_THING if question.said & {"when", "where", "how"} else _ENOUGH_FOR_A_KIND
             for similarity, entry in self._nearest(embed(question.text)):
-                if similarity >= _ANSWERS and _fills_the_gaps(question, entry, embed):
+                if similarity >= _LEAST and _fit(question, entry, embed) >= max(_LEAST, enough - similarity):
                     return [entry]
         return []
 
@@ -96,18 +98,16 @@ class Index:
         return [(float(similarities[row]), entries[row]) for row in (-similarities).argsort()[:_CANDIDATES]]
 
 
-def _fills_the_gaps(question: Question, entry: Entry, embed: Embed) -> bool:
-    """Whether the fact has a close word for each that it lacks: "cello" for "instrument", where "tennis" is not."""
-    statement = entry.statement
-    if question.rules_out(statement):
-        return False
-    missing = question.terms - statement.answers
-    missing = missing - _SAYS_LITTLE or missing
+def _fit(question: Question, entry: Entry, embed: Embed) -> float:
+    """How close the fact's words come to the asked word that it lacks: "cello" to "instrument", unlike "tennis"."""
+    missing = question.terms - entry.statement.answers
+    if not 0 < len(missing) <= _MOST_WORDS_COMPARED or question.rules_out(entry.statement):
+        return 0
     offered = [word for word in keywords(tidy(entry.fact.text)) if term(word) not in question.terms]
-    if not offered or not 0 < len(missing) <= _MOST_WORDS_COMPARED:
-        return False
+    if not offered:
+        return 0
+    wanted = [_BETTER_WORD.get(each, question.words[each]) for each in missing]
     asked, said = (
-        as_matrix([embed(word) or b"" for word in group])
-        for group in ([question.words[each] for each in missing], offered[:_MOST_WORDS_COMPARED])
+        as_matrix([embed(word) or b"" for word in group[:_MOST_WORDS_COMPARED]]) for group in (wanted, offered)
     )
-    return bool((asked @ said.T).max(axis=1).min() >= _WORD_FITS)
+    return float((asked @ said.T).max(axis=1).min())

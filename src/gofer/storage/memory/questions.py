@@ -5,22 +5,26 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from gofer.storage.memory.statements import TIME, Statement
-from gofer.storage.memory.vocabulary import OTHERS, PERSONAL, keywords, term, terms, tidy, words
+from gofer.storage.memory.statements import NAME, TIME, Statement
+from gofer.storage.memory.vocabulary import OTHERS, PERSONAL, keywords, term, terms, tidy, with_kinds, words
 
 _EVERYTHING = re.compile(
     r"\b(about|on) (me|myself)\b|\b(everything|all|memories|memory)\b|^what .*\b(remember(ed)?|know)\W*$", re.I
 )
-_OF_EVERYTHING = terms("everything all memory list show stored saved learned learnt far asked")
+_OF_EVERYTHING = terms("everything all memory list show stored saved learned learnt far")
 _POLITE_OPENING = re.compile(r"^(do|can|could|would|did) (you|i (ever )?(tell|say|mention))\b", re.I)
 _YES_OR_NO = re.compile(r"(do|does|did|am|is|are|have|has) ", re.I)
 # Nothing but the word itself or its synonym answers these.
 _EXACT = OTHERS | terms("name age birthday live hometown allergy phone email address anniversary password pin")
+_LIKE, _HATE, _PARKED = terms("like"), terms("hate"), terms("parked")
+_NEVER_IN_THE_WAY = terms("name company")
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
+    said: frozenset[str]
+    """Every word of it, the small ones too."""
     words: dict[str, str]
     """Each term, and the word that was typed for it."""
     terms: frozenset[str]
@@ -33,30 +37,43 @@ class Question:
     def is_yes_or_no(self) -> bool:
         return bool(_YES_OR_NO.match(self.text)) and not _POLITE_OPENING.match(self.text)
 
+    def is_named_by(self, fact: Statement) -> bool:
+        """Whether the fact holds every term that was asked for."""
+        missing = self.terms - fact.answers
+        # "Do I like olives?" "I hate olives."
+        is_opposite = missing == _LIKE and fact.answers >= _HATE and self.is_yes_or_no
+        return (is_opposite or not missing) and not self.rules_out(fact)
+
     def rules_out(self, fact: Statement) -> bool:
         """Whether the fact is about someone or something else, however alike the two sound."""
         missing = self.terms - fact.answers
-        if missing & _EXACT:
+        if missing & _EXACT or self._asks_of_another(fact):
             return True
-        asked = set(words(self.text))
-        if asked & {"when"} and not TIME.search(" ".join(fact.wording)):
+        if "when" in self.said and not TIME.search(" ".join(fact.wording)):
             return True
-        if fact.owner and not self.terms & (fact.owner | terms(fact.value)):
-            is_same_kind = self.terms & OTHERS & fact.answers
-            # "Where do I live" is not answered by "my sister lives in Rome".
-            is_personal = self.terms & PERSONAL or fact.owner & OTHERS
-            if is_personal and not is_same_kind and not (asked & {"who"} and not missing):
-                return True
+        if fact.subject == _PARKED and "where" not in self.said and not self.terms & _PARKED:
+            return True
         # "My favourite film" is not answered by "my favourite book", nor "my gym code" by "my door code".
-        unasked = fact.subject - self.terms - terms("name like")
+        unasked = fact.subject - self.terms - NAME - _LIKE - OTHERS
         return bool(missing and unasked and fact.subject & self.terms)
 
     def distance(self, fact: Statement) -> int:
         """How much of the fact's subject was not asked for: "my dentist" is nearer than "my dentist appointment"."""
-        return len(fact.subject - self.terms - terms("name company"))
+        return len(fact.subject - self.terms - _NEVER_IN_THE_WAY)
+
+    def _asks_of_another(self, fact: Statement) -> bool:
+        """The fact "my sister lives in Rome" answers "who lives in Rome", and not "where do I live" at all."""
+        others = fact.owner & OTHERS
+        if self.terms & with_kinds(fact.owner):
+            return len(others) > 1 and not others <= self.terms  # My sister's dog is not my dog.
+        if not self.said & {"i", "my", "we", "our"} and ("who" in self.said or self.terms & terms(fact.value)):
+            return False
+        return bool(others or (fact.owner and self.terms & PERSONAL))
 
 
 def read_question(text: str) -> Question:
     text = tidy(text)
     typed = {term(word): word for word in keywords(text)}
-    return Question(text, typed, frozenset(typed))
+    said = frozenset(words(text))
+    asks_a_name = "who" in said and typed and typed.keys() <= OTHERS
+    return Question(text, said, typed, frozenset(typed) | (NAME if asks_a_name else frozenset()))

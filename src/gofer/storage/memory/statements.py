@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from gofer.settings import Units
 from gofer.storage.memory.vocabulary import OTHERS, PERSONAL, keywords, term, terms, tidy, with_kinds, words
 
-HOME = terms("live")
+HOME, NAME = terms("live"), terms("name")
 TIME = re.compile(
     r"\d|\b(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?"
     r"|dec(ember)?|(mon|tues|wednes|thurs|fri|satur|sun|to|week|yester)days?|tomorrow|tonight|noon|midnight|morning"
@@ -36,26 +37,40 @@ _PATTERNS = [
         (rf"i {_ADVERBS}drives? (?P<value>an? .+)", "car", ""),
         (rf"i {_ADVERBS}parked (?:the car |my car )?(?P<value>(?:on|in|at) .+)", "parked", "car"),
         (r"i (?:have )?changed (?P<who>(?:my|the) .+?) to (?P<value>.+)", "", ""),
+        (r"(?P<value>(?!my |our |the ).+?) (?:is|are) (?:now )?(?P<who>(?:my|our) .+)", "", ""),
         (r"(?P<who>(?!i\b).+?) (?:is|are) (?:now |actually )?(?:called|named) (?P<value>.+)", "name", ""),
         (r"(?P<who>(?!i\b).+?) (?:is|are|(?:has |was )?(?:moved|changed) to) (?:now |actually )?(?P<value>.+)", "", ""),
     )
 ]
 _OPENING = re.compile(r"^(?:(?:actually|no|sorry|correction|oh|well|update|remember|note|that)\b[,:]? )+", re.I)
 _CLOSING = re.compile(r"(?:,? (?:now|instead|these days|last (?:week|month|year)|recently)|, not .+)*[.!]*$", re.I)
-_CORRECTION = re.compile(r"\b(actually|correction|now|instead|changed)\b|, not ", re.I)
+_CORRECTION = re.compile(r"\b(actually|correction|now|instead|changed|moved)\b|, not ", re.I)
 _ADDITION = re.compile(r"\b(also|too|as well|other|another|second)\b", re.I)
-_MORE_CLAUSES = re.compile(r";| (?:and|but|with|because|since|when|while|during|near|for) |, (?:i|my|we) ", re.I)
+_NEXT_CLAUSE = re.compile(
+    r"; |(?<=\w{4})\. |,? (?:and|but|with|because|since|when|while|during|near) |, (?=(?:i|my|we) )"
+    r"|(?<!work)(?<!works)(?<!working) for ",
+    re.I,
+)
+_LONGEST_CLAUSE = 200
+_NAMED_IN_PASSING = re.compile(r"(?i:my|our) \w+,? [A-Z][a-z]")  # "My cat Miso is 7".
 _NEGATION = re.compile(r"\b(not|no longer|never)\b", re.I)
 _TITLE = re.compile(r"(dr|doctor|mr|mrs|ms|miss|prof)\b", re.I)
+_REMARK = re.compile(r"(in|on|at|under|behind|very|too|so|really|quite|hard|[a-z]+ing)\b")
+_NATIONALITY = re.compile(r"\w+(ish|ese|ian|can|man|nch|tch)")
+_SCHEDULED = terms("meeting appointment flight class lesson party deadline exam interview")
 _NOT_A_PLACE = re.compile(r"(an?|my|our|another|the (?![A-Z]))\b|.*\d")
 _UNITS: dict[Units, frozenset[str]] = {
     "metric": terms("metric celsius centigrade"),
     "imperial": terms("imperial fahrenheit"),
 }
-_UNIT_TALK = terms("like use want show give units system temperature weather measurements degrees over rather")
+_UNIT_TALK = terms("like use want show give units system temperature weather measurements degrees over rather").union(
+    *_UNITS.values()
+)
+_OF_UNITS = terms("units temperature like use")
 
-# Whatever follows one of these is its value, even a plain word: "my favourite colour is green".
-_HOLDS_ONE_VALUE = (PERSONAL - terms("allergy hate")) | terms("password code pin number size type username company")
+# These have one value at a time, even where it is a plain word: "my favourite colour is green".
+_HOLDS_ONE_VALUE = (PERSONAL - terms("allergy hate")) | terms("password code pin number size type username parked")
+_VALUE_OF_ANY_KIND = terms("name live like password username address company parked")
 # People often have several, so a second is no correction of the first unless it says so.
 _OFTEN_SEVERAL = (
     OTHERS - terms("wife husband partner spouse girlfriend boyfriend mother father boss landlord doctor dentist vet")
@@ -70,111 +85,134 @@ class Statement:
     answers: frozenset[str]
     """Its terms, and others that a question about it may use."""
     subject: frozenset[str]
-    """What it is about: the terms of "my sister's birthday". Empty where no pattern fits."""
+    """What its first clause is about: the terms of "my sister's birthday". Empty where no pattern fits."""
     value: str
     """What it says of the subject, as written."""
     owner: frozenset[str]
     """Whose matter it is. Empty for the user's own."""
+    home: str | None
     units: Units | None
     negated: bool
     has_one_clause: bool
     is_correction: bool
     is_addition: bool
 
-    @property
-    def home(self) -> str | None:
-        return self.value if self.subject == HOME and not self.negated else None
+    def replaces(self, old: Statement) -> bool:
+        """Whether nothing is lost if this takes the old one's place."""
+        return old.has_one_clause and self.contradicts(old)
 
-    def corrects(self, old: Statement) -> bool:
-        if self.is_addition or old.is_addition or not old.has_one_clause:
+    def contradicts(self, old: Statement) -> bool:
+        if self.is_addition or old.is_addition:
             return False
-        if self.units and old.units:
+        if (self.units and old.units) or (self.home and old.home):
             return True
         if self.negated or old.negated:
             return self.negated != old.negated and self.terms == old.terms
         if not self.subject or self.subject != old.subject:
             return False
-        if self.subject & _OFTEN_SEVERAL and not self.is_correction and not self.subject & terms("best age"):
+        if self.subject & _OFTEN_SEVERAL and not self.is_correction and "best" not in self.subject:
             return False
         kinds = {_kind_of_value(self.value), _kind_of_value(old.value)}
         if self.subject & _HOLDS_ONE_VALUE:
-            return "remark" not in kinds
+            if self.subject & _VALUE_OF_ANY_KIND and "remark" not in kinds:
+                return True
+            return len(kinds) == 1 and (kinds != {"remark"} or "park" in self.subject)
+        if kinds == {"number"}:  # "180 cm" is no correction of "80 kg", nor "at 3" of "on Friday".
+            return _shape(self.value) == _shape(old.value)
         # "My car is red" and "my car is a Volvo" are both true.
-        return len(kinds) == 1 and (self.is_correction or kinds <= {"name", "time"})
+        return kinds == {"name"} or (len(kinds) == 1 and self.is_correction)
+
+
+@dataclass(frozen=True)
+class _Clause:
+    who: str = ""
+    subject: frozenset[str] = frozenset()
+    value: str = ""
+    implied: frozenset[str] = frozenset()
 
 
 def read(text: str) -> Statement:
     sentence = tidy(text)
-    core = _CLOSING.sub("", _OPENING.sub("", sentence))
-    first_clause, *more_clauses = _MORE_CLAUSES.split(core, maxsplit=1)
-    found = terms(core)
-    who, topic, value, also = _match(first_clause)
-    subject = terms(f"{who} {topic}") - (terms("new") if who.lower().startswith("my new ") else frozenset())
-    is_name = _kind_of_value(value) == "name" if value else False
-    if is_name and subject and subject <= OTHERS | terms("best"):
-        subject |= terms("name")  # "My dentist is Dr Lee" and "my dentist's name is Dr Lee" say the same.
-    units = _units(found, core)
+    opened = _OPENING.sub("", sentence)
+    core = _CLOSING.sub("", opened)
+    clauses = [_read_clause(clause) for clause in _NEXT_CLAUSE.split(core)]
+    first, found, negated = clauses[0], terms(core), bool(_NEGATION.search(core))
+    units = None if negated else _units(found, core)
+    implied = found.union(*(clause.subject | clause.implied for clause in clauses), _OF_UNITS if units else ())
     return Statement(
-        wording=tuple(part for part in re.findall(r"\w+|[^\w\s,']", _OPENING.sub("", sentence).rstrip(".!").lower())),
+        wording=tuple(re.findall(r"\w+|[^\w\s,']", opened.rstrip(".!").lower())),
         terms=found,
-        answers=with_kinds(found | subject | also | _implied(core, units)),
-        subject=subject,
-        value=value,
-        owner=_owner(core, who, subject),
+        answers=with_kinds(implied | NAME if _NAMED_IN_PASSING.match(core) else implied),
+        subject=first.subject,
+        value=first.value,
+        owner=_owner(core, first),
+        home=next((clause.value for clause in clauses if clause.subject == HOME and not negated), None),
         units=units,
-        negated=bool(_NEGATION.search(core)),
-        has_one_clause=not more_clauses and not re.search(r"\w{4}\. ", core),
+        negated=negated,
+        has_one_clause=len(clauses) == 1,
         is_correction=bool(_CORRECTION.search(sentence)),
         is_addition=bool(_ADDITION.search(sentence)),
     )
 
 
-def _match(clause: str) -> tuple[str, str, str, frozenset[str]]:
-    for pattern, topic, also in _PATTERNS:
-        if match := pattern.fullmatch(clause):
-            who, value = match.groupdict().get("who") or "", match["value"]
-            if words(who)[:1] in (["i"], ["we"]):  # "I never lived in", "I might live in".
-                continue
-            if topic == "live" and (_NOT_A_PLACE.match(value) or terms(who) & _SCHEDULED):
-                continue
-            if topic == "age" and who and not terms(who) & OTHERS and "years old" not in clause:
-                continue
-            return who, topic, value, also
-    return "", "", "", frozenset()
+def _read_clause(clause: str) -> _Clause:
+    if len(clause) > _LONGEST_CLAUSE:
+        return _Clause()
+    for pattern, topic, implied in _PATTERNS:
+        if (match := pattern.fullmatch(clause)) is None:
+            continue
+        who, value = match.groupdict().get("who") or "", match["value"]
+        if _is_misread(clause, who, topic, value):
+            continue
+        # Elsewhere "a" and "I" are small words; in "room A" and "room I" they are the whole difference.
+        labels = {word for word in words(who)[1:] if word in ("a", "i")}
+        subject = terms(f"{re.sub('(?i)^my new ', '', who)} {topic}") | labels
+        if subject and subject <= OTHERS | {"best"}:
+            match _kind_of_value(value):
+                case "name":  # "My dentist is Dr Lee" and "my dentist's name is Dr Lee" say the same.
+                    subject |= NAME
+                case "word":  # Perhaps a name without its capital.
+                    implied |= NAME
+        return _Clause(who, subject, value, implied)
+    return _Clause()
 
 
-_SCHEDULED = terms("meeting appointment flight class lesson party deadline exam interview")
+def _is_misread(clause: str, who: str, topic: str, value: str) -> bool:
+    if words(who)[:1] in (["i"], ["we"]):  # "I never lived in", "I might live in".
+        return True
+    if topic == "live":
+        return bool(_NOT_A_PLACE.match(value) or terms(who) & _SCHEDULED or (value.islower() and TIME.search(value)))
+    return topic == "age" and bool(who) and not terms(who) & OTHERS and "years old" not in clause
 
 
-def _kind_of_value(value: str) -> str:
+def _kind_of_value(value: str) -> Literal["number", "remark", "thing", "name", "word"]:
+    """A number may be a date or a time too."""
     if TIME.search(value):
-        return "time"  # Or any other number.
-    if re.match(r"(in|on|at|under|behind|very|too|so|really|quite|hard|\w+ing)\b", value):
+        return "number"
+    if _REMARK.match(value):
         return "remark"
     if re.match(r"an? ", value):
         return "thing"
-    return "name" if value[0].isupper() or _TITLE.match(value) else "word"
+    return "name" if (value[0].isupper() and not _NATIONALITY.fullmatch(value)) or _TITLE.match(value) else "word"
 
 
-def _owner(core: str, who: str, subject: frozenset[str]) -> frozenset[str]:
-    if who:
-        return subject - PERSONAL - terms("company home full first last")
+def _shape(value: str) -> tuple[frozenset[bool], frozenset[str]]:
+    """Whether it has digits, words of time or both, and what else."""
+    rest = terms(TIME.sub(" ", value)) - terms("pm st nd rd th next")
+    return frozenset(part[0].isdigit() for part in TIME.finditer(value)), rest
+
+
+def _owner(core: str, clause: _Clause) -> frozenset[str]:
+    if clause.who:
+        return clause.subject - PERSONAL - terms("company full first last")
+    opening = [term(word) for word in keywords(core)[:2]]
     if words(core)[:1] in (["my"], ["our"]):
-        return frozenset(map(term, keywords(core)[:2])) & OTHERS
-    return frozenset() if re.search(r"\b(i|we|me|my)\b", core, re.I) else frozenset(map(term, keywords(core)[:1]))
-
-
-def _implied(core: str, units: Units | None) -> frozenset[str]:
-    implied = [
-        "units temperature like use" if units else "",
-        "name" if re.search(r"^(?i:my|our) \w+,? [A-Z]", core) else "",
-    ]
-    return terms(" ".join(implied))
+        return OTHERS.intersection(opening)
+    return frozenset() if {"i", "we", "me", "my"} & set(words(core)) else frozenset(opening[:1])
 
 
 def _units(found: frozenset[str], core: str) -> Units | None:
     """Only a sentence that does nothing but state a preference: not "my oven is in Fahrenheit"."""
-    named = [system for word in words(core) for system, its_terms in _UNITS.items() if term(word) in its_terms]
-    if named and found <= _UNIT_TALK.union(*_UNITS.values()) and not _NEGATION.search(core):
-        return named[0]
-    return None
+    if not found <= _UNIT_TALK:
+        return None
+    return next((system for word in words(core) for system, names in _UNITS.items() if term(word) in names), None)

@@ -20,6 +20,7 @@ from gofer.storage.memory.earlier import Exchange, Trace, find_exchanges, finger
 from gofer.storage.memory.index import Entry, Fact, Index
 from gofer.storage.memory.questions import read_question
 from gofer.storage.memory.statements import read
+from gofer.storage.memory.vocabulary import OTHERS
 from gofer.storage.schema import facts, forgotten_facts, memories
 from gofer.text import clean
 
@@ -60,7 +61,7 @@ class Memory:
             replaced = [
                 entry
                 for entry in index.current
-                if entry is not same and (entry is named or statement.corrects(entry.statement))
+                if entry is not same and (entry is named or statement.replaces(entry.statement))
             ]
             # A revision is used once, so it serves as an id that no later fact takes over.
             fact = same.fact if same else Fact(revision, text, time.time())
@@ -83,7 +84,9 @@ class Memory:
         if question.wants_everything or not index.current:
             return [entry.fact for entry in index.current]
         found = index.naming(question) or self._with_embeddings(index).answering(question, self._embed)
-        return [entry.fact for entry in found]
+        # A fact that says two things stays when one of them is corrected, and no longer answers for that one.
+        standing = (entry for entry in found[1:] if not found[0].statement.contradicts(entry.statement))
+        return [entry.fact for entry in (*found[:1], *standing)]
 
     def relevant(self, question: str) -> list[str]:
         """What a general model might want to know beside that question."""
@@ -232,5 +235,9 @@ def _described(index: Index, pool: list[Entry], text: str) -> list[Entry]:
     statement, question = read(text), read_question(text)
     if exact := [entry for entry in pool if entry.statement.wording == statement.wording]:
         return exact
-    # "I do not like tea" does not name "I like tea".
-    return [entry for entry in index.naming(question, pool) if entry.statement.negated or not statement.negated]
+    found = index.naming(question, pool)
+    if question.terms <= OTHERS:  # "My dentist" does not name "my dentist appointment".
+        found = [entry for entry in found if not question.distance(entry.statement)]
+    if statement.negated or "i" in question.said:  # Nor "I like tea" its opposite.
+        found = [entry for entry in found if entry.statement.negated == statement.negated]
+    return found

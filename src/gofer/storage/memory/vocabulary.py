@@ -21,6 +21,7 @@ _SMALL_WORDS = frozenset(
     just still now currently actually anymore instead usually normally always often current kind sort thing things
     tell told say said mention mentioned remind remember recall know knew forget earlier before ago previously
     user fact facts info information detail details regarding one ok okay hey hi gofer thanks exactly go goes went
+    ask asked put keep kept leave left need own wear
     """)
 )
 
@@ -55,10 +56,12 @@ _SYNONYMS = """
     flatmate roommate housemate
     flat apartment
     city town
-    keep kept
-    medicine medication meds
+    food dish meal
+    code combination
+    flight fly
+    medicine medication meds pill
 """
-_STANDS_FOR = {
+_STANDS_FOR: dict[str, str] = {
     stem: _STEMMER.stemWord(line.split()[0])
     for line in _SYNONYMS.strip().splitlines()
     for stem in _STEMMER.stemWords(line.split())
@@ -75,6 +78,7 @@ _REWRITES = [
         (r"\b(do|does|did|is|are|was|have|has)n'?t\b", r"\1 not"),
         (r"\b(what|where|when|who|how|that|it)'?s\b", r"\1 is"),
         (r"\b(name|birthday)'s\b", r"\1 is"),
+        (r"^(what|which) (time|day|date|month|year) (?=is|are|was|do|does|did|am)", "when "),
         (r"\bwi-fi\b", "wifi"),
         (r"\be-mail\b", "email"),
     )
@@ -88,6 +92,8 @@ _IDIOMS = [
         (r"\b(i|am) based\b", r"\1 live"),
         (r"\bdate of birth\b", "birthday"),
         (r"\bcall me\b", "my name"),
+        (r"\b(how do i) (like|take)\b", r"\1"),
+        (r"\bwedding anniversary\b", "anniversary"),
         (r"\bcan not stand\b", "hate"),
         (r"\b(what|which) (type|make|brand) of\b", "what"),
         (r"\b(email|phone|pin) (address|number|code)\b", r"\1"),
