@@ -1,13 +1,16 @@
 """`local:` in real llama.cpp, on pocket's untuned base, and the cache of downloaded models."""
 
 import asyncio
+import subprocess
+import sys
 
 import pytest
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from support.replies import TOOLS, ask
 
 from gofer import downloads
 from gofer.errors import ContextOverflowError, DownloadError, NotFoundError, UsageError
+from gofer.events import Notice, Text
 from gofer.models import Model, local
 from gofer.models.pocket import weights
 from gofer.progress import reporting_to
@@ -27,19 +30,44 @@ def cache(tmp_path, monkeypatch):
 
 
 def test_a_gguf_answers_and_reports_overflow():
+    # After short answers this tiny model gives a short one.
+    examples = [message for word in ("red", "sun", "dog") for message in (HumanMessage(f"Say {word}"), AIMessage(word))]
+
     async def run():
         model = Model(f"local:{weights.merged_model(None)}", Settings())
         try:
             with pytest.raises(ContextOverflowError):
                 await model.reply([HumanMessage("word " * 20_000)], [])
-            return await model.reply([HumanMessage("What is the capital of France?")], TOOLS)
+            return [await model.reply([*examples, HumanMessage("Say cat")], TOOLS) for _ in range(10)]
         finally:
             await model.aclose()
 
-    reply = asyncio.run(run())
-    assert reply.message.content or reply.message.tool_calls
-    assert reply.usage.output_tokens > 0
-    assert reply.usage.cost_usd == 0
+    events = []
+    with reporting_to(events.append):
+        replies = asyncio.run(run())
+    (notice,) = [event for event in events if isinstance(event, Notice)]  # So no request had to be retried.
+    assert "no chat template for tools" in notice.text
+    shown = "".join(event.text for event in events if isinstance(event, Text))
+    assert shown == "".join(reply.message.content for reply in replies)
+    assert all(reply.usage.output_tokens > 0 and reply.usage.cost_usd == 0 for reply in replies)
+
+
+def test_a_process_can_end_in_the_middle_of_a_download():
+    code = """
+import asyncio, threading
+from gofer.models import Model, local
+from gofer.settings import Settings
+
+async def run():
+    turn = asyncio.create_task(Model("local", Settings()).reply([], []))
+    await asyncio.to_thread(downloading.wait)
+    turn.cancel()
+
+downloading = threading.Event()
+local.pull = lambda spec: downloading.set() or threading.Event().wait()
+asyncio.run(run())
+"""
+    assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0
 
 
 def test_a_file_that_is_no_model_is_named(cache):

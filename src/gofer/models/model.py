@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from anyio import to_thread
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 
@@ -98,7 +99,8 @@ class Model:
 
     async def _open_once(self) -> tuple[Connection, Meter]:
         try:
-            connection = await asyncio.to_thread(self._connect)
+            # Unlike asyncio's threads, this one does not keep the process alive for the rest of a download.
+            connection = await to_thread.run_sync(self._connect, abandon_on_cancel=True)
         except GoferError:
             raise
         except Exception as error:

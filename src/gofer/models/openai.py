@@ -4,6 +4,7 @@ import json
 import os
 from typing import Any
 
+import httpx2
 import openai
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessageChunk
@@ -29,6 +30,7 @@ def connect(name: str, key: str) -> Connection:
 
 def connect_compatible(name: str, url: str, key: str) -> Connection:
     client = _client(_CompatibleClient, url, key or "none")  # The SDK insists on a key.
+    _keep_alive_unless_llama(client._client)
     # These come from OPENAI_* variables, and are not for other servers to see.
     client.organization, client.project, client._custom_headers = None, None, {}
     return _connection(_ChatCompletions, name, client, {"use_responses_api": False, "stream_usage": True})
@@ -42,6 +44,16 @@ def _client(kind: type[openai.AsyncOpenAI], url: str, key: str) -> openai.AsyncO
         timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
         http_client=openai.DefaultAsyncHttpxClient(trust_env=not is_loopback(url)),
     )
+
+
+def _keep_alive_unless_llama(http: httpx2.AsyncClient) -> None:
+    """llama.cpp promises to keep a connection and closes it after a stream, which can break the next request."""
+
+    async def note_server(response: httpx2.Response) -> None:
+        http.headers["Connection"] = "close" if response.headers.get("server") == "llama.cpp" else "keep-alive"
+
+    http.headers["Connection"] = "close"
+    http.event_hooks["response"].append(note_server)
 
 
 def _connection(kind: type[ChatOpenAI], name: str, client: openai.AsyncOpenAI, options: Json) -> Connection:

@@ -38,10 +38,16 @@ def connect(spec: Spec, settings: Settings) -> Connection:
 
 
 def _connect_local(spec: Spec) -> Connection:
+    import httpx2
+
     from gofer.models import local, openai
     from gofer.models.llama import Llama
 
     llama = Llama(local.pull(str(spec)), context_tokens=LOCAL_CONTEXT_TOKENS)
+    headers = {"Authorization": f"Bearer {llama.api_key}"}
+    properties = httpx2.get(llama.base_url.removesuffix("/v1") + "/props", headers=headers, trust_env=False).json()
+    if not properties["chat_template_caps"]["supports_tools"]:  # llama.cpp would leave them out without a word.
+        report(Notice(f"{spec} has no chat template for tools, so it answers without them."))
     connection = openai.connect_compatible("local", llama.base_url, llama.api_key)
     connection.resources.callback(lambda: llama)  # It runs for as long as something refers to it.
     return connection
