@@ -112,7 +112,7 @@ _MONEY = rf"(?:(?P<sign>[^\w\s.-])?{_AMOUNT} ?)?(?P<source>[^\d]*?)"
 _TARGET = r"(?P<target>[^\d]+?)"
 _EXCHANGES = _patterns(
     rf"(?:convert |exchange |change |how much (?:is|are) |{_WHAT_IS})?{_MONEY}(?: worth)? (?:to|in|into) {_TARGET}",
-    rf"how (?:many|much) {_TARGET} (?:is|are|(?:is |are |are there )?in|(?:can|do|would|will) i get for) {_MONEY}",
+    rf"how (?:many|much) {_TARGET} (?:(?:is |are |are there )?in|is|are|(?:can|do|would|will) i get for) {_MONEY}",
     rf"{_WHAT_IS}?(?:the )?(?:current )?exchange rate (?:between|from|of|for) {_MONEY} (?:and|to) {_TARGET}",
 )
 # Currencies' names that are also weights and measures, or everyday words.
@@ -133,9 +133,10 @@ def _currency(text: str) -> Match | None:
 
 
 _ASKS_FOR_SUM = re.compile(
-    rf"^(?:{_WHAT_IS}|how much (?:is|are) |(?:calculate|compute|evaluate|work out|solve):? )", re.I
+    rf"^(?:{_WHAT_IS}|how (?:much|long|far|fast|heavy|big|hot) (?:is|are) |(?:calculate|compute|evaluate|work out|solve):? )",
+    re.I,
 )
-_MAY_BE_SUM = re.compile(r"[\d½¼¾πτφ→➞]|->|\b(?:pi|tau|e|ans|how many|an? \w+ (?:in|to)|in an?)\b", re.I)
+_MAY_BE_SUM = re.compile(r"[\d½¼¾πτφ→➞]|->|\b(?:pi|tau|e|ans|how many|^convert|an? \w+ (?:in|to)|in an?)\b", re.I)
 # The grammar reads these, but people seldom mean them as sums.
 _NOT_SUMS = _patterns(
     r"\d{4}([-/])\d\d?(?:\1\d\d?)|\d\d?([-/])\d\d?\2(?:19|20)\d\d",  # dates

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = ["LONGEST_EXPRESSION", "UnreadableError", "calculate", "evaluate", "is_calculation", "words_to_digits"]
 
 LONGEST_EXPRESSION = 4000
+_DECIMAL = re.compile(r"-?\d{1,4100}(?:\.\d{1,200})?(?:e[-+]?\d+)?", re.I | re.A)
 
 
 def evaluate(expression: str, earlier: Sequence[Call] = ()) -> Result:
@@ -37,7 +39,7 @@ def is_calculation(text: str) -> bool:
 
 def _latest_value(earlier: Sequence[Call]) -> Json | None:
     for call in reversed(earlier):
-        if call.ok and call.data.get("value") is not None:
+        if call.ok and _DECIMAL.fullmatch(str(call.data.get("value"))):
             return call.data if call.tool == "calculate" else {"value": call.data["value"]}
     return None
 

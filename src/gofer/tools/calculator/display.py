@@ -12,6 +12,7 @@ from gofer.tools.calculator.units import Powers
 
 SHOWN_DIGITS = 10
 VALUE_DIGITS = 30
+_WORDS = {"day", "week", "month", "year", "decade", "cup", "acre", "ton", "bit", "cent", "turn", "furlong", "fathom"}
 _ROMAN = dict(
     zip(
         ["M", "CM", "D", "CD", "C", "XC", "L", "XL", "X", "IX", "V", "IV", "I"],
@@ -44,12 +45,14 @@ def with_unit(number: str, unit: Powers) -> str:
     symbol = unit_text(unit)
     if is_money(unit):
         return re.sub("^-?", lambda sign: sign[0] + symbol[0], number) + symbol[1:]
+    if not re.fullmatch(r"1|\d+/\d+", number) and symbol.rpartition(" ")[2] in _WORDS:
+        symbol += "s"
     return f"{number}{'' if symbol in ('', '°') else ' '}{symbol}"
 
 
 def amount(x: Real, unit: Powers) -> tuple[str, bool]:
     """The number and unit as a person would write them, and whether nothing was lost."""
-    number, whole = decimal(x, SHOWN_DIGITS, 20)
+    number, whole = decimal(x, SHOWN_DIGITS, 13 if unit else 20)
     if is_money(unit) and re.fullmatch(r"-?\d+\.\d+", number):
         # Less than one keeps its digits, as a price for each gram needs them.
         places = 2 if abs(x) >= 1 and not whole else max(2, len(number.partition(".")[2]))

@@ -22,12 +22,11 @@ class Result:
     text: str
     """The reading and the answer: "15 × 7 ÷ 3 = 35"."""
     data: Json
-    """`value`, a decimal string; `unit`, if it has one; `exact`, an integer or a fraction, if it is known exactly."""
+    """`value`, a decimal string; `exact`, a fraction, or else `estimate`; any `unit` and its `unit_powers`."""
 
 
 def evaluate(expression: str, previous: Json | None) -> Result:
-    tree = parse(expression)
-    return _result(_first_that_fits(tree, previous))
+    return _result(_first_that_fits(parse(expression), previous))
 
 
 def is_calculation(text: str) -> bool:
@@ -48,9 +47,12 @@ def _only_states(tree: Node) -> bool:
     """As "42", "-5", "15%", "10 minutes" and "3 times a day" do."""
     if tree.data != "convert" and any(tree.find_data("one")):
         return True
+    measures = False
     while tree.data in ("negate", "percent", "amount", "parts"):
+        measures |= tree.data != "negate"
         tree = tree.children[0]
-    return tree.data == "number" and bool(re.fullmatch(r"[\d./ ]+", tree.children[0]))
+    # Alone, a fraction, 1e3 or 0xff still asks for its value.
+    return tree.data == "number" and (measures or bool(re.fullmatch(r"[\d.]+", str(tree.children[0]))))
 
 
 def _first_that_fits(tree: Node, previous: Json | None) -> Term:
@@ -82,16 +84,15 @@ def _earlier_answer(previous: Json | None) -> list[Quantity]:
         number = real.estimate(number)
     if previous.get("unit") == "%":
         return [Quantity(real.divide(number, Fraction(100)), is_percentage=True)]
-    if not previous.get("unit"):
-        return [Quantity(number)]
-    return [Quantity(number, _first_that_fits(parse(f"1 {previous['unit']}"), None).value.unit), Quantity(number)]
+    unit = tuple((units.named(name), Fraction(power)) for name, power in previous.get("unit_powers", {}).items())
+    return [Quantity(number, unit), Quantity(number)]
 
 
 def _result(term: Term) -> Result:
     number, unit = term.value.number, term.value.unit
     symbol = quantity.unit_text(unit)
     if term.style == "percent":
-        number, symbol = real.multiply(term.value.plain(), Fraction(100)), "%"
+        number, unit, symbol = real.multiply(term.value.plain(), Fraction(100)), (), "%"
         answer, whole = display.amount(number, ())
         answer += "%"
     elif term.style not in ("", "decimal"):
@@ -104,5 +105,6 @@ def _result(term: Term) -> Result:
         reading += f" = {number}" if reading.replace(" ÷ ", "/") != str(number) else ""
     data: Json = {"value": display.decimal(number, display.VALUE_DIGITS, 100)[0]}
     data |= {"unit": symbol} if symbol else {}
+    data |= {"unit_powers": {each.name: str(power) for each, power in unit}} if unit else {}
     data |= {"exact": str(number)} if real.is_exact(number) else {"estimate": True}
     return Result(f"{reading} {'=' if whole else '≈'} {answer}", data)

@@ -16,7 +16,7 @@ Node = Tree[Any]
 _GRAMMAR = r"""
 ?start: steps
     | _HOW_MANY unit (_ARE_IN | _TO) sum            -> how_many
-    | unit _ARE_IN sum                              -> how_many
+    | unit (_ARE_IN | _FROM) sum                           -> how_many
     | _WHAT_SHARE_OF sum _ARE_IN sum                -> share_reversed
     | sum _AS_SHARE_OF sum                          -> share
 
@@ -65,7 +65,7 @@ _GRAMMAR = r"""
     | measure _OF signed                            -> of
     | measure _OFF signed                           -> off
     | MULTIPLE _OF? signed                          -> multiple
-    | LISTING sum ((_COMMA | _AND) sum)*            -> call
+    | LISTING sum ((_COMMA | _AND) sum)+            -> call
     | ORDINAL _ROOT signed                          -> nth_root
     | _ROOT signed                                  -> square_root
     | _LOG_BASE number _OF? signed                  -> log_base
@@ -110,7 +110,11 @@ number: NUMBER
 
 // What can follow a value with no sign between them, as in 2π and 2(3 + 4).
 ?beside: beside_power | applied | beside_power unit -> amount
-?beside_power: enclosed | enclosed _POWER exponent -> power | enclosed _BANG -> factorial
+?beside_power: enclosed
+    | enclosed _POWER exponent                      -> power
+    | enclosed _SQUARED                             -> squared
+    | enclosed _CUBED                               -> cubed
+    | enclosed _BANG                                -> factorial
 """
 _SETTLED = "NUMBER UNIT _PART_AND _ROUND CALL LISTING _UNIT_TIMES _UNIT_OVER _BAR_OPEN _BAR_CLOSE"
 

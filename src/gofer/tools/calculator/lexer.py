@@ -21,6 +21,10 @@ _QUALIFIERS = {
     *("us", "uk", "imperial", "metric", "short", "long", "troy", "dry", "liquid", "fluid", "fl", "nautical"),
     *("light", "astronomical", "electron", "arc", "british", "thermal", "survey", "sidereal", "leap", "julian"),
 }
+_UNIT_STARTS = {"UNIT", "_SQUARE", "_CUBIC"}
+_OPERATORS = {"_PLUS", "_MINUS", "_TIMES", "_OVER"}
+# People type m2 for m².
+_TYPED_FLAT = {"m", "cm", "mm", "km", "dm", "ft", "in", "yd", "mi", "s"}
 _AS_CALLS = {"_MOD": "mod", "_CHOOSE": "choose", "_PERMUTE": "permute", "_XOR": "xor", "_POWER": "pow"}
 
 
@@ -38,6 +42,7 @@ _EDGE = Piece("EDGE")
 
 
 def pieces(text: str) -> list[Piece]:
+    """Each pass changes pieces in place, and drops one by emptying its kind."""
     found = _phrases(_scan(normalised(text)))
     for settle in (_settle_words, _join_names, _settle_signs, _join_numbers):
         for index, piece in enumerate(found):
@@ -106,19 +111,9 @@ def _settle_words(piece: Piece, around: _Around) -> None:
     word, before, after = piece.text.lower(), around[-1], around[1]
     follows_operand = before.kind in _OPERAND_ENDS
     if word == "in":
-        starts_target = after.kind in ("UNIT", "FORMAT", "_SQUARE", "_CUBIC", "_PERCENT") or after.text in (
-            "min",
-            "sec",
-        )
-        # In "5 in in cm" the second one converts, and in "5 cm in in" the first.
-        doubled = after.text.lower() == "in" and around[2].kind in ("UNIT", "FUNCTION")
-        counts = before.kind == "UNIT" and after.kind == "NUMBER" and around[-2].kind != "NUMBER"
-        if counts or (before.kind == "UNIT" and after.text.lower() in ("a", "an")):
-            piece.kind = "_ARE_IN"
-        elif follows_operand and starts_target and not doubled:
-            piece.kind = "_TO"
-    elif piece.text in ("a", "an") and after.kind == "UNIT" and after.text != "in" and before.kind != "NUMBER":
-        piece.kind, piece.value = ("_PER", "") if before.kind == "UNIT" else ("", "")
+        piece.kind = _meaning_of_in(around)
+    elif _is_article(piece, around):
+        piece.kind = "_PER" if before.kind == "UNIT" else ""
     elif word in ("min", "sec") and after.kind not in ("_OPEN", "_OF") and (follows_operand or after.kind != "NUMBER"):
         piece.kind, piece.value = "UNIT", word
     elif word == "factorial" and follows_operand:
@@ -133,8 +128,28 @@ def _settle_words(piece: Piece, around: _Around) -> None:
         _scale(piece, around)
     elif piece.kind == "_AND" and [each.kind for each in (before, after, around[2])] == ["UNIT", "NUMBER", "UNIT"]:
         # "1 hour and 30 minutes" is one amount, unless a verb or a function asked for a list.
-        if around.found[0].kind in ("NUMBER", "_HOW_MANY"):
-            piece.kind = "_PART_AND"
+        piece.kind = "_PART_AND" if around.found[0].kind in ("NUMBER", "_HOW_MANY") else "_AND"
+
+
+def _meaning_of_in(around: _Around) -> str:
+    """It counts in "feet in a mile", converts in "5 km in miles", and is otherwise the inch."""
+    before, after = around[-1], around[1]
+    counts = after.text.lower() in ("a", "an") or (after.kind == "NUMBER" and around[-2].kind != "NUMBER")
+    if before.kind == "UNIT" and counts and around[2] is not _EDGE:
+        return "_ARE_IN"
+    starts_target = after.kind in (*_UNIT_STARTS, "FORMAT", "_PERCENT") or after.text in ("min", "sec")
+    # A later word converts in "5 in in cm" and in "5 in lbf to Nm".
+    left_to_next = after.text.lower() == "in" and around[2].kind in ("UNIT", "FUNCTION")
+    left_to_later = before.kind == "NUMBER" and after.kind == "UNIT" and around[2].kind == "_TO"
+    converts = before.kind in _OPERAND_ENDS and starts_target and not (left_to_next or left_to_later)
+    return "_TO" if converts else "UNIT"
+
+
+def _is_article(piece: Piece, around: _Around) -> bool:
+    """Not the A of "2 A h" or "mA to A"."""
+    before_unit = around[1].kind in _UNIT_STARTS and around[1].text.lower() != "in"
+    written = piece.text.lower() == "an" or piece.text == "a" or (piece.text == "A" and len(around[1].text) > 2)
+    return written and before_unit and around[-1].kind != "NUMBER"
 
 
 def _scale(number: Piece, around: _Around) -> None:
@@ -164,7 +179,7 @@ def _join_names(piece: Piece, around: _Around) -> None:
 
 def _settle_signs(piece: Piece, around: _Around) -> None:
     before, after = around[-1], around[1]
-    starts_unit = after.kind in ("UNIT", "_SQUARE", "_CUBIC")
+    starts_unit = after.kind in _UNIT_STARTS
     if piece.kind == "FUNCTION":
         if after.kind == "_OPEN":
             piece.kind = "CALL"
@@ -179,20 +194,21 @@ def _settle_signs(piece: Piece, around: _Around) -> None:
         if after.kind in _OPERAND_STARTS or negative:
             piece.kind = "_MOD"
     elif piece.kind == "_BITOR":
-        opened = sum({"_BAR_OPEN": 1, "_BAR_CLOSE": -1}.get(each.kind, 0) for each in around.found[: around.index])
+        kinds = [each.kind for each in around.found]
         if before.kind not in _OPERAND_ENDS | {"_BAR_CLOSE"}:
             piece.kind = "_BAR_OPEN"
-        elif opened:
+        elif kinds.count("_BAR_OPEN") > kinds.count("_BAR_CLOSE"):
             piece.kind = "_BAR_CLOSE"
     elif piece.kind in ("_OVER", "_PER", "_TIMES") and starts_unit and _ends_unit(around):
         piece.kind = "_UNIT_TIMES" if piece.kind == "_TIMES" else "_UNIT_OVER"
     elif piece.kind == "_COMMA" and after.kind in ("_THEN", "_AND"):
         piece.kind = ""
-    elif piece.kind == "_COMMA" and after.text.isascii() and after.text[:1].isalpha() and after.text != "negative":
-        if after.kind in ("_PLUS", "_MINUS", "_TIMES", "_OVER"):
-            piece.kind = "_THEN"
-    elif piece.kind == "UNIT" and not after.spaced and after.text in ("2", "3") and around[2].kind != "UNIT":
-        if piece.text.lower() in ("m", "cm", "mm", "km", "dm", "ft", "in", "yd", "mi", "s"):
+    elif piece.kind == "_COMMA" and after.kind in _OPERATORS and after.text[0].isalpha() and after.text != "negative":
+        # The pause in "100 plus 20, divided by 4" does what brackets would.
+        piece.kind = "_THEN"
+    elif piece.text.lower() in _TYPED_FLAT and not after.spaced and after.text in ("2", "3"):
+        is_height = piece.text == "ft" and not piece.spaced and before.text in ("4", "5", "6", "7")
+        if piece.kind == "UNIT" and around[2].kind != "UNIT" and not is_height:
             after.kind = "_SQUARED" if after.text == "2" else "_CUBED"
 
 

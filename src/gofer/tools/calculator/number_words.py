@@ -1,7 +1,7 @@
 """Turns numbers written in English words into digits."""
 
 import re
-from decimal import Decimal
+from decimal import Context
 from fractions import Fraction
 
 _ONES = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
@@ -42,9 +42,12 @@ class _Reader:
         value = self.lead()
         if value is None:
             return None
-        # "Twenty-one thirds" is a fraction; "5 quarters" are coins and "one third grader" is rare.
-        if not self.text[self.at - 1].isdigit() and (part := self.take(rf"[ -]({_PART})")):
-            return self.scaled(value / _PARTS[part.removesuffix("s")], joint="(?: of)?(?: a)? ")
+        # "5 quarters" are coins, and "twenty-third" is no amount.
+        if not self.text[self.at - 1].isdigit():
+            if value >= 20 and value % 10 == 0 and self.take(rf"[ -](first|second(?= of)|{'|'.join(ORDINALS)})\b"):
+                return None
+            if part := self.take(rf"[ -]({_PART})"):
+                return self.scaled(value / _PARTS[part.removesuffix("s")], joint="(?: of)?(?: a)? ")
         return self.scaled(self.with_fraction(self.whole(value)))
 
     def lead(self) -> Fraction | None:
@@ -105,7 +108,7 @@ class _Reader:
 
 
 def words_to_digits(text: str, bar: str = "/") -> str:
-    """ "Two thirds of twenty-one" becomes "2/3 of 21". All other text stays as it is."""
+    """Makes "2/3 of 21" of "two thirds of twenty-one". All other text stays as it is."""
     pieces, done = [], 0
     for start in _START.finditer(text):
         if start.start() < done:
@@ -116,7 +119,9 @@ def words_to_digits(text: str, bar: str = "/") -> str:
         if value is None or words[-1].isdigit() or _is_pronoun(words, text[max(start.start() - 8, 0) : start.start()]):
             continue
         ends = 10**12 % value.denominator == 0
-        digits = f"{Decimal(value.numerator) / value.denominator:f}" if ends else str(value).replace("/", bar)
+        digits = (
+            f"{Context(prec=80).divide(value.numerator, value.denominator):f}" if ends else str(value).replace("/", bar)
+        )
         pieces += [text[done : start.start()], str(value) if value.denominator == 1 else digits]
         done = reader.at
     return "".join([*pieces, text[done:]])

@@ -21,6 +21,9 @@ _BASES = {"0x": 16, "0b": 2, "0o": 8}
 
 def standard(numeral: str, *, decimal_comma: bool = False) -> str:
     """The same number with no grouping and a decimal point. `decimal_comma` settles 1,250 and 1.250."""
+    # Python refuses to read much longer integers, and one typed character can stand for several digits.
+    if len(numeral) > real.EXACT_DIGITS:
+        raise ToolError(f"A number can have at most {real.EXACT_DIGITS:,} digits.")
     numeral = re.sub("[ _]", "", numeral.lower()).replace("⁄", "/")
     if numeral[:2] in _BASES:
         return numeral

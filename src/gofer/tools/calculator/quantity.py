@@ -75,10 +75,7 @@ def _is_difference(unit: Powers) -> bool:
 
 def _difference(unit: Powers) -> Powers:
     """The unit for a difference of two temperatures, which converts with no offset."""
-    if not _zero(unit):
-        return unit
-    scale = unit[0][0]
-    return ((replace(scale, symbol=f"Δ{scale.symbol}", zero=Fraction(0)), Fraction(1)),)
+    return units.product(f"delta_{unit[0][0].name}") if _zero(unit) else unit
 
 
 def _are_inverse_rates(first: Powers, second: Powers) -> bool:

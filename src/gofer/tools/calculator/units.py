@@ -14,6 +14,7 @@ Dimensions = frozenset[tuple[str, Fraction]]
 
 @dataclass(frozen=True)
 class Unit:
+    name: str
     symbol: str
     size: Real
     """In base units. Angles are counted in turns, which keeps degrees exact."""
@@ -41,33 +42,38 @@ _MEANINGS = _table("""
     pt = pint point; nm = nanometer nautical_mile newton*meter; Nm = newton*meter; NM = nautical_mile
     t = tonne teaspoon; T = tesla tablespoon; tbs, tbl, tblsp = tablespoon; st = stone; gm, gms = gram
     mcg = microgram; mil, mils = thou milliliter; AU = astronomical_unit; Gal = gallon; ML, Ml = milliliter
-    KM, Km = kilometer; CM, Cm = centimeter; MM = millimeter; KG, Kg = kilogram; MG = milligram; G = gram gauss
-    wk, wks = week; mo, mos = month; y = year; Cal = kilocalorie; barrel, barrels, bbl = oil_barrel
-    b = bit byte; kb, Kb = kilobit kilobyte; KB = kilobyte; mb = megabyte millibar; gb = gigabyte; tb = terabyte
-    pb = petabyte; Mb = megabit; Gb = gigabit; Tb = terabit; kib = kibibyte; mib = mebibyte; gib = gibibyte
-    tib = tebibyte; bps = bit/second; kbps = kilobit/second; mbps = megabit/second; gbps = gigabit/second
-    MBps = megabyte/second; kw, KW = kilowatt; kwh = kilowatt_hour; mwh = megawatt_hour; wh = watt_hour; w = watt
-    mah = milliampere_hour; v = volt; j = joule; kj = kilojoule; hz = hertz; khz = kilohertz; mhz = megahertz
-    ghz = gigahertz; pa = pascal; kpa = kilopascal; hpa = hectopascal; mpa = megapascal; mmhg = mmHg; inhg = inHg
+    KM, Km, kms = kilometer; CM, Cm, cms = centimeter; MM = millimeter; KG, Kg, kilo, kilos = kilogram
+    MG = milligram; G = gram gauss; lbm = pound; pound_force, pounds_force = force_pound; troy_oz = troy_ounce
+    wk, wks = week; mo, mos = month; y = year; decade, decades = decade_of_years
+    b = bit byte; kb = kilobyte kilobit; Kb = kilobit; KB = kilobyte; mb = megabyte millibar; gb = gigabyte
+    tb = terabyte; pb = petabyte; Gb = gigabit; kib = kibibyte; mib = mebibyte; gib = gibibyte; tib = tebibyte
+    bps = bit/second; kbps, Kbps = kilobit/second; mbps, Mbps = megabit/second; gbps, Gbps = gigabit/second
+    tbps, Tbps = terabit/second; kBps, KBps = kilobyte/second; MBps = megabyte/second; GBps = gigabyte/second
+    w = watt; kw, KW = kilowatt; wh = watt_hour; kwh = kilowatt_hour; mwh = megawatt_hour; mah = milliampere_hour
+    v = volt; j = joule; kj = kilojoule; Cal = kilocalorie; PS = metric_horsepower; ftlb = foot*force_pound
+    hz = hertz; khz = kilohertz; mhz = megahertz; ghz = gigahertz; rpm = turn/minute; rev, revs = turn
+    pa = pascal; kpa = kilopascal; hpa = hectopascal; mpa = megapascal; mmhg = mmHg; inhg = inHg
     mph = mile/hour; kph, kmh, kmph = kilometer/hour; mps = meter/second; fps = foot/second; kts = knot
-    mpg = mile/gallon; kmpl = kilometer/liter; rpm = turn/minute; rev, revs = turn; ftlb = foot*force_pound
-    sqm = meter*meter; sqkm = kilometer*kilometer; sqft = foot*foot; sqin = inch*inch; sqmi = mile*mile
-    ac, acre, acres = international_acre; kms = kilometer; cms = centimeter
-    PS = metric_horsepower; metric_tonne = tonne; us_gallon, us_gallons, us_gal = gallon
-    us_cup, us_cups = cup; us_pint, us_pints, us_pt = pint; us_quart, us_quarts, us_qt = quart
-    fl_oz, fl_ounce, fl_ounces, fluid_oz, us_fl_oz = fluid_ounce; uk_fl_oz, imperial_fl_oz = imperial_fluid_ounce
-    pound_force, pounds_force = force_pound; troy_oz = troy_ounce
+    mpg = mile/gallon; kmpl = kilometer/liter; l_per_100_km = liters_per_100_km; metric_tonne, metric_tonnes = tonne
+    sqm = meter²; sqkm = kilometer²; sqft = foot²; sqin = inch²; sqmi = mile²; barrel, barrels, bbl = oil_barrel
+    us_gallon, us_gallons, us_gal = gallon; us_cup, us_cups = cup; us_pint, us_pints, us_pt = pint
+    us_quart, us_quarts, us_qt = quart; fl_oz, fl_ounce, fl_ounces, fluid_oz, us_fl_oz = fluid_ounce
+    uk_fl_oz, imperial_fl_oz = imperial_fluid_ounce; ac = international_acre
+    dollar, dollars, buck, bucks, usd = $; euro, euros, eur = €; gbp, quid = £; yen, jpy = ¥; rupee, rupees, inr = ₹
+    cent, cents = $cent €cent; pence = £cent
 """)
+# pint builds these on the US survey foot, which was retired in 2023.
+_IN_FEET = {"acre": "43560 * foot ** 2", "furlong": "660 * foot", "chain": "66 * foot", "rod": "16.5 * foot"}
+_IN_FEET |= {"fathom": "6 * foot", "league": "3 * mile"}
 _OWN_DEFINITIONS = [
-    "decade_of_years = 10 * year = _ = decades_of_years",
-    "international_acre = 43560 * foot ** 2",
-    "nibble = 4 * bit",
+    *(f"international_{name} = {size}" for name, size in _IN_FEET.items()),
+    "decade_of_years = 10 * year",
     "liters_per_100_km = liter / (100 * kilometer)",
     "metric_cup = 250 * milliliter",
+    "nibble = 4 * bit",
 ]
-_MEANINGS |= _table("decade, decades = decade_of_years; l_per_100_km = liters_per_100_km")
 # Where pint's symbol is obscure, or hides which of several units was taken.
-_SYMBOLS = {
+_SYMBOLS = {f"international_{name}": name for name in _IN_FEET} | {
     "cup": "US cup",
     "gallon": "US gal",
     "quart": "US qt",
@@ -76,26 +82,21 @@ _SYMBOLS = {
     "ton": "short ton",
     "liter": "L",
     "milliliter": "mL",
-    "year": "yr",
+    "year": "year",
     "day": "day",
     "degree": "°",
+    "micron": "µm",
     "point": "point",
     "thou": "thou",
-    "international_acre": "acre",
     "oil_barrel": "bbl",
     "decade_of_years": "decade",
     "liters_per_100_km": "L/100km",
 }
 # pint finds a unit in nearly any short word: "am" is an attometre, "cat" a hundredth of a technical atmosphere.
-_NOT_UNITS = {"am", "at", "are", "as", "has", "count", "dot", "pin", "dam"}
-_NOT_PREFIXED = {"technical_atmosphere", "inch", "are", "year", "day", "hour", "thou", "speed_of_light", "cup", "point"}
+_NOT_UNITS = {"am", "at", "are", "has", "count", "dot"}
+_NOT_PREFIXED = {"technical_atmosphere", "inch", "are", "day", "hour", "thou", "speed_of_light", "cup", "point"}
 
 CURRENCY_SIGNS = "$€£¥₹₩₽₺₪৳"
-_MONEY = _table("dollar, dollars, buck, bucks, usd = $; euro, euros, eur = €; gbp, quid = £; yen, jpy = ¥; inr = ₹")
-
-
-def _money(sign: str) -> Powers:
-    return ((Unit(sign, Fraction(1), frozenset({(sign, Fraction(1))})), Fraction(1)),)
 
 
 @cache
@@ -112,8 +113,8 @@ def _registry() -> Any:
 def meanings(name: str) -> tuple[Powers, ...]:
     """The units that a name can stand for, likeliest first. Words of a name are joined by underscores."""
     lower = name.lower()
-    if sign := next((each for each in CURRENCY_SIGNS if [each] == _MONEY.get(lower, [name])), None):
-        return (_money(sign),)
+    if name in CURRENCY_SIGNS:
+        return (product(name),)
     if lower in _NOT_UNITS or len(name) > 40:
         return ()
     country = re.sub("^(uk|us)_", lambda found: found[0].upper(), lower)
@@ -128,6 +129,10 @@ def meanings(name: str) -> tuple[Powers, ...]:
 def _known(name: str) -> str | None:
     """pint's full name for this one, if it is a unit that arithmetic works on."""
     for prefix, unit, _ in _registry().parse_unit_name(name):
+        if unit == "barn" and "barn" not in name:
+            unit = "bit"
+        elif unit in _IN_FEET:
+            unit = f"international_{unit}"
         definition = _registry()._units[unit]
         odd_prefix = prefix and (unit in _NOT_PREFIXED or not definition.is_multiplicative)
         if not odd_prefix and not definition.is_logarithmic:
@@ -136,30 +141,33 @@ def _known(name: str) -> str | None:
 
 
 def product(names: str) -> Powers:
-    """Reads pint's names joined by * and /."""
+    """Reads full names joined by * and /, each perhaps squared."""
     return tuple(
-        (_unit(name), Fraction(-1 if sign == "/" else 1)) for sign, name in re.findall(r"([*/]?)([^*/]+)", names)
+        (named(name), Fraction((-1 if sign == "/" else 1) * (2 if squared else 1)))
+        for sign, name, squared in re.findall(r"([*/]?)([^*/²]+)(²?)", names)
     )
 
 
 @cache
-def _unit(name: str) -> Unit:
+def named(name: str) -> Unit:
+    """The unit with this full name. Each currency measures a thing of its own."""
+    if (sign := name[0]) in CURRENCY_SIGNS:
+        symbol, size = (sign, Fraction(1)) if name == sign else ("p" if sign == "£" else "cent", Fraction(1, 100))
+        return Unit(name, symbol, size, frozenset({(sign, Fraction(1))}))
     registry = _registry()
     name = registry.get_name(name)
-    size, base = registry.get_root_units(name, check_nonmult=False)
+    factor, base = registry.get_root_units(name, check_nonmult=False)
     dimensions = {part: Fraction(power) for part, power in base._units.items() if part != "count"}
-    size = Fraction(size)
-    if angles := dimensions.get("radian"):
-        rounded_turn = Fraction(registry.get_root_units("turn")[0])
-        in_turns = size / rounded_turn**angles
-        size = in_turns if _is_defined(in_turns) else real.divide(size, real.power(2 * real.mp.pi, angles))
-    elif not _is_defined(size):
-        size = real.estimate(size)
     zero = Fraction(getattr(registry._units[name].converter, "offset", 0))
-    symbol = _SYMBOLS.get(name) or registry.get_symbol(name)
-    return Unit(
-        symbol if symbol.startswith("Δ") else symbol.replace("_", " "), size, frozenset(dimensions.items()), zero
-    )
+    symbol = _SYMBOLS.get(name) or registry.get_symbol(name).replace("_", " ")
+    return Unit(name, symbol, _size(Fraction(factor), dimensions.get("radian")), frozenset(dimensions.items()), zero)
+
+
+def _size(factor: Fraction, angles: Fraction | None) -> Real:
+    if not angles:
+        return factor if _is_defined(factor) else real.estimate(factor)
+    in_turns = Fraction(factor / Fraction(_registry().get_root_units("turn")[0]) ** angles)
+    return in_turns if _is_defined(in_turns) else real.divide(factor, real.power(2 * real.mp.pi, angles))
 
 
 def _is_defined(size: Fraction) -> bool:

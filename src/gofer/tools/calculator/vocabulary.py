@@ -41,8 +41,8 @@ _KEYWORDS = {
     "_DIVIDE": "divide",
     "_INCREASE": "increase",
     "_DECREASE": "decrease, reduce",
-    "_HOW_MANY": "how many",
-    "_ARE_IN": "is, are, are in, is in, are there in, make, make up, equal, equals",
+    "_HOW_MANY": "how many, number of",
+    "_ARE_IN": "is, are, are in, is in, are there in, make, make up, equal, equals, is equal to, are equal to",
     "_AS_SHARE_OF": "as a % of, as % of, as a percent of, as a percentage of, is what % of, is what percent of, "
     "is what percentage of",
     "_WHAT_SHARE_OF": "what % of, what percent of, what percentage of",

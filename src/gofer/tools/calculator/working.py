@@ -1,15 +1,18 @@
 """Works out a parsed sum, and writes down the reading beside each value so that the two cannot differ."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 from gofer.tools.calculator import display, functions, numerals, quantity, real
 from gofer.tools.calculator.errors import MismatchError, UnreadableError
 from gofer.tools.calculator.grammar import Node
 from gofer.tools.calculator.quantity import Quantity
+from gofer.tools.calculator.units import Powers
 
 
 class Binds(IntEnum):
@@ -41,6 +44,7 @@ def _floor_divide(a: Quantity, b: Quantity) -> Quantity:
     return functions.call("floor", quantity.divide(a, b))
 
 
+_SIGNS = {"bitor": "|", "bitand": "&", "shl": "<<", "shr": ">>"}
 _INFIX: dict[str, tuple[str, Binds, Callable[[Quantity, Quantity], Quantity]]] = {
     "add": ("+", Binds.SUM, quantity.add),
     "subtract": ("−", Binds.SUM, quantity.subtract),
@@ -49,12 +53,10 @@ _INFIX: dict[str, tuple[str, Binds, Callable[[Quantity, Quantity], Quantity]]] =
     "divide": ("÷", Binds.PRODUCT, quantity.divide),
     "floor_divide": ("//", Binds.PRODUCT, _floor_divide),
     "mod": ("mod", Binds.PRODUCT, partial(functions.call, "mod")),
-} | {
-    name: (sign, Binds.BITS, partial(functions.call, name))
-    for name, sign in [
-        *[("bitor", "|"), ("xor", "xor"), ("bitand", "&"), ("shl", "<<"), ("shr", ">>")],
-        *[("choose", "choose"), ("permute", "permute")],
-    ]
+    **{
+        name: (_SIGNS.get(name, name), Binds.BITS, partial(functions.call, name))
+        for name in ("bitor", "xor", "bitand", "shl", "shr", "choose", "permute")
+    },
 }
 _TRIGONOMETRY = {"sin", "cos", "tan", "cot", "sec", "csc"}
 
@@ -64,7 +66,7 @@ def work_out(tree: Node, names: Mapping[str, Quantity]) -> Term:
     terms: dict[int, Term] = {}
     rules = _Rules(names)
     for node in tree.iter_subtrees():
-        parts = [str(child) if isinstance(child, str) else terms[id(child)] for child in node.children]
+        parts: list[Any] = [str(child) if isinstance(child, str) else terms[id(child)] for child in node.children]
         rule = partial(_infix, node.data) if node.data in _INFIX else getattr(rules, node.data)
         terms[id(node)] = rule(*parts)
     return terms[id(tree)]
@@ -72,21 +74,16 @@ def work_out(tree: Node, names: Mapping[str, Quantity]) -> Term:
 
 def _infix(name: str, a: Term, b: Term) -> Term:
     sign, binds, operation = _INFIX[name]
-    if name == "of" and a.value.unit:
-        raise UnreadableError("“of” needs a share before it, as in 15% of 80.")
-    # "Five of seven" is neither a share nor a product.
-    if name == "of" and a.text.isdigit():
-        raise UnreadableError(f"“{a.text} of” is ambiguous. Write {a.text} * or {a.text} /.")
+    # "5 of 7" may be a share or a product.
+    if name == "of" and (a.value.unit or a.text.isdigit()):
+        raise UnreadableError("“of” needs a share before it, as in 15% of 80 or 2/3 of 12.")
     left = a.within(binds + 1 if binds == Binds.BITS else binds)
-    right = (
-        f"({b.text})"
-        if b.binds == Binds.SIGN or (name == "divide" and "/" in b.text and b.binds == Binds.POWER)
-        else b.within(binds + 1)
-    )
+    needs_brackets = b.binds == Binds.SIGN or (name == "divide" and re.match(r"[\d ]+/", b.text))
+    right = f"({b.text})" if needs_brackets else b.within(binds + 1)
     return Term(operation(a.value, b.value), f"{left} {sign} {right}", binds)
 
 
-def _unit(unit: quantity.Powers) -> Term:
+def _unit(unit: Powers) -> Term:
     return Term(Quantity(Fraction(1), unit), quantity.unit_text(unit))
 
 
@@ -105,6 +102,8 @@ class _Rules:
     def ans(self, _: str) -> Term:
         value = self.names["ans"]
         text = display.amount(value.number, value.unit)[0]
+        if value.is_percentage:
+            text = f"{display.amount(value.number * 100, ())[0]}%"
         return Term(value, text, Binds.SIGN if value.number < 0 else Binds.AMOUNT if value.unit else Binds.ATOM)
 
     def group(self, inner: Term) -> Term:
@@ -149,7 +148,8 @@ class _Rules:
         return _unit(quantity.power(unit.value, exponent.value).unit)
 
     def amount(self, count: Term, unit: Term) -> Term:
-        if count.text == display.amount(count.value.number, count.value.unit)[0] and count.value.unit:
+        # In "ans km" the unit is said again, which the reading of ans with no unit fits.
+        if count.value is self.names.get("ans") and count.value.unit:
             raise MismatchError(f"{count.text} has a unit already.")
         text = display.with_unit(count.within(Binds.AMOUNT), unit.value.unit)
         return Term(quantity.multiply(count.value, unit.value), text, Binds.AMOUNT)
