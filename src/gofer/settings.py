@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from platformdirs import user_data_path
-
 from gofer.errors import UsageError
+from gofer.home import SETTINGS_FILE, default_home
 
 Units = Literal["metric", "imperial"]
 DEFAULT_USER = "default"
@@ -76,10 +75,6 @@ class Specialist:
     model: str | None = None
 
 
-def default_home() -> Path:
-    return Path(os.environ.get("GOFER_HOME") or user_data_path("gofer", appauthor=False)).expanduser().absolute()
-
-
 @dataclass(frozen=True)
 class Settings:
     home: Path = field(default_factory=default_home)
@@ -110,7 +105,7 @@ class Settings:
 
     @property
     def file(self) -> Path:
-        return self.home / "settings.toml"
+        return self.home / SETTINGS_FILE
 
     @staticmethod
     def load(**overrides: Any) -> Settings:

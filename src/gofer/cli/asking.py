@@ -39,7 +39,7 @@ def ask(
     question = from_words(words)
     texts, attachments = read_attachments(files)
     context = "\n\n".join(filter(None, ["" if no_stdin else piped_text(), *texts]))
-    with closing(open_backend(options.settings())) as backend:
+    with closing(open_backend(options)) as backend:
         name = chosen_thread(backend, thread, latest)
         return _show_turn(
             backend,
@@ -126,14 +126,14 @@ def _show_turn(
 
 def _decide(options: Options, thread: str, calls: tuple[str, ...], decision: Decision, output: dict[str, bool]) -> int:
     decisions = dict.fromkeys(calls, decision) or decision
-    with closing(open_backend(options.settings())) as backend:
+    with closing(open_backend(options)) as backend:
         return _show_turn(backend, lambda display: backend.decide(thread, decisions, on_event=display), **output)
 
 
 def _chat(options: Options, thread: str | None, latest: bool, files: tuple[Path, ...], verbose: bool) -> int:
     from gofer.cli.chat import Chat
 
-    with closing(Chat(options.settings(), verbose)) as session:
+    with closing(Chat(options, verbose)) as session:
         session.attach(files)
         session.run(chosen_thread(session.backend, thread, latest))
     return 0

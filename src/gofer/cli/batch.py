@@ -14,16 +14,16 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from gofer.cli.asking import chosen_thread
+from gofer.cli.backend import Backend, in_this_process, named_server
 from gofer.cli.options import Options, agent_options, output_options, thread_options
 from gofer.cli.output import Display, EventsDisplay, say_json
+from gofer.cli.remote import Remote
 from gofer.errors import GoferError, UsageError
 from gofer.events import Answer, Finished
 from gofer.text import LONGEST_INPUT
 
 if TYPE_CHECKING:
     from click._termui_impl import ProgressBar
-
-    from gofer.assistant import Assistant
 
 _FIELDS = ("text", "thread", "user")
 # So that one slow line does not leave the other jobs idle.
@@ -44,9 +44,10 @@ def batch(file: TextIO, jobs: int, options: Options, thread: str | None, latest:
     """
     import asyncio
 
-    from gofer.assistant import Assistant
     from gofer.blocking import Running
 
+    if jobs > 1 and named_server(options):
+        raise UsageError("With GOFER_SERVER set, lines run one at a time. Leave out --jobs.")
     display = EventsDisplay() if output["as_events"] else Display(output["verbose"])
     slots = asyncio.Semaphore(jobs)
 
@@ -59,7 +60,7 @@ def batch(file: TextIO, jobs: int, options: Options, thread: str | None, latest:
                 display(Finished(failed))
                 return failed
 
-    with closing(Assistant(settings=options.settings())) as assistant, ExitStack() as stack:
+    with closing(named_server(options) or in_this_process(options)) as assistant, ExitStack() as stack:
         thread = chosen_thread(assistant, thread, latest)
         progress = stack.enter_context(_progress_bar(file))
         under_way: deque[Running[Answer]] = deque()
@@ -79,10 +80,15 @@ def batch(file: TextIO, jobs: int, options: Options, thread: str | None, latest:
         print_until(left=0)
 
 
-async def _ask(assistant: Assistant, line: str, thread: str | None, display: Display) -> Answer:
+async def _ask(assistant: Backend, line: str, thread: str | None, display: Display) -> Answer:
     fields = _read(line)
-    asker = assistant.for_user(fields["user"]) if "user" in fields else assistant
-    return await asker.aask(fields["text"], thread=fields.get("thread", thread), on_event=display)
+    text, thread = fields["text"], fields.get("thread", thread)
+    if not isinstance(assistant, Remote):
+        asker = assistant.for_user(fields["user"]) if "user" in fields else assistant
+        return await asker.aask(text, thread=thread, on_event=display)
+    if "user" in fields:
+        raise UsageError("On a server the token says who the user is.")
+    return assistant.ask(text, thread=thread, context="", attachments=(), on_event=display)
 
 
 def _read(line: str) -> dict[str, str]:

@@ -10,12 +10,12 @@ from pathlib import Path
 from gofer.cli import slash
 from gofer.cli.asking import display_for_people, run_turn
 from gofer.cli.backend import open_backend
+from gofer.cli.options import Options
 from gofer.cli.output import Display, note, note_wrapped, say
 from gofer.cli.question import read_attachments
 from gofer.cli.threads import as_text
 from gofer.errors import GoferError, NotFoundError
 from gofer.events import Answer, Attachment, Usage
-from gofer.settings import Settings
 from gofer.text import clean, new_name
 
 _FAREWELLS = ("quit", "exit", "q", "/quit", "/exit", "/q")
@@ -28,10 +28,10 @@ OPENAI_API_KEY, or use /model local."""
 
 
 class Chat:
-    def __init__(self, settings: Settings, verbose: bool) -> None:
-        self.settings = settings
+    def __init__(self, options: Options, verbose: bool) -> None:
+        self.options = options
         self.verbose = verbose
-        self.backend = open_backend(settings)
+        self.backend = open_backend(options)
         self.thread: str | None = None
         self.usage = Usage()
         self.draft = ""
@@ -83,11 +83,11 @@ class Chat:
             self._show(lambda display: Answer("needs_approval", "Still waiting.", name, "", pending=pending))
 
     def use_model(self, spec: str) -> None:
-        settings = self.settings.changed(model=spec)
-        backend = open_backend(settings)
+        options = Options(**self.options.given | {"model": spec})
+        backend = open_backend(options)
         backend.describe_model()  # Refuses a wrong spec while the old model is still in place.
         self.backend.close()
-        self.settings, self.backend = settings, backend
+        self.options, self.backend = options, backend
 
     def close(self) -> None:
         self.backend.close()

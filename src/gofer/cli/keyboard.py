@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
@@ -13,16 +12,14 @@ from prompt_toolkit.history import History
 from prompt_toolkit.key_binding import KeyBindings
 
 from gofer.cli import slash
+from gofer.cli.backend import AnyThreads
 from gofer.errors import GoferError
-
-if TYPE_CHECKING:
-    from gofer.storage.threads import Threads
 
 _MODELS = ("pocket", "local", "anthropic:", "openai:", "google:", "ollama:", "compatible:")
 
 
 class Keyboard:
-    def __init__(self, threads: Callable[[], Threads]) -> None:
+    def __init__(self, threads: Callable[[], AnyThreads]) -> None:
         keys = KeyBindings()
         keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
         self._session: PromptSession[str] = PromptSession(
@@ -44,7 +41,7 @@ class Keyboard:
 class _Questions(History):
     """The transcript is the history, so a deleted thread leaves no lines behind in a second file."""
 
-    def __init__(self, threads: Callable[[], Threads]) -> None:
+    def __init__(self, threads: Callable[[], AnyThreads]) -> None:
         super().__init__()
         self._threads = threads
 
@@ -57,7 +54,7 @@ class _Questions(History):
 
 
 class _Slash(Completer):
-    def __init__(self, threads: Callable[[], Threads]) -> None:
+    def __init__(self, threads: Callable[[], AnyThreads]) -> None:
         self._threads = threads
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:

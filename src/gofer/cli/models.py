@@ -2,10 +2,9 @@
 
 import click
 
-from gofer.cli.options import json_option
+from gofer.cli.options import Options, json_option
 from gofer.cli.output import Display, note, say, say_columns, say_json
 from gofer.progress import reporting_to
-from gofer.settings import Settings
 
 
 @click.group(invoke_without_command=True)
@@ -23,7 +22,7 @@ def list_models(as_json: bool) -> None:
     """The default model, and those on this computer."""
     from gofer.models import choose_spec, local
 
-    spec, why = choose_spec(Settings.load())
+    spec, why = choose_spec(Options().settings())
     sizes = {model.spec: model.size for model in local.downloaded()}
     if as_json:
         say_json({"default": spec, "why": why, "downloaded": sizes})
@@ -60,7 +59,7 @@ def default(spec: str) -> None:
 
     from gofer.models.spec import Spec
 
-    file, spec = Settings.load().file, str(Spec.parse(spec))
+    file, spec = Options().settings().file, str(Spec.parse(spec))
     document = tomlkit.parse(file.read_text("utf-8-sig") if file.exists() else "")
     document["model"] = spec
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -70,5 +69,5 @@ def default(spec: str) -> None:
     draft.write_text(tomlkit.dumps(document), "utf-8")
     draft.replace(file.resolve())
     say(f"The default is now {spec}.")
-    if Settings.load().model != spec:
+    if Options().settings().model != spec:
         note("GOFER_MODEL is set, and comes first.")

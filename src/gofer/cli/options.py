@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gofer.settings import Settings
+if TYPE_CHECKING:
+    from gofer.settings import Settings
 
 Command = Callable[..., Any]
 
@@ -24,6 +25,8 @@ class Options:
         self.given = {name: value for name, value in given.items() if value}
 
     def settings(self) -> Settings:
+        from gofer.settings import Settings
+
         given = dict(self.given)
         files = tuple(path.absolute() for path in given.pop("tool_files", ()))
         settings = Settings.load(shortcut=False if given.pop("no_shortcut", False) else None, **given)

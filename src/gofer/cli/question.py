@@ -32,7 +32,7 @@ def from_words(words: Sequence[str]) -> str:
     while names and start + len(names) <= len(words):
         end = start + len(names)
         if words[start] in names and set(words[start:end]) == names:
-            in_a_sum = 0 < start and end < len(words) and re.search(r"\d", words[start - 1] + words[end])
+            in_a_sum = start > 0 and end < len(words) and re.search(r"\d", words[start - 1] + words[end])
             if len(names) == 1 and not in_a_sum:
                 raise UsageError(f"{words[start]} may be the shell's reading of a *. Put the question in quotes.")
             words[start:end] = ["*"]

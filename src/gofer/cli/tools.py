@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gofer.cli.approvals import read_arguments
+from gofer.cli.backend import in_this_process, named_server
 from gofer.cli.options import Options, agent_options, json_option
 from gofer.cli.output import Display, note, say, say_columns, say_json
 from gofer.errors import NotFoundError, UsageError
@@ -32,7 +33,7 @@ def tools(context: click.Context) -> None:
 @json_option
 def list_tools(options: Options, as_json: bool) -> None:
     """Each tool, and whether it runs unasked."""
-    described = _open(options).describe_tools()
+    described = (named_server(options) or _open(options)).describe_tools()
     if as_json:
         say_json(described)
     else:
@@ -47,7 +48,9 @@ def list_tools(options: Options, as_json: bool) -> None:
 def run(name: str, arguments: tuple[str, ...], options: Options, as_json: bool) -> int:
     """Run a tool. ARGUMENTS are NAME=VALUE pairs, one JSON object, or the text of its first argument."""
     assistant = _open(options)
-    known = [key for tool in assistant.describe_tools() if tool["name"] == name for key in tool["parameters"]["properties"]]
+    known = [
+        key for tool in assistant.describe_tools() if tool["name"] == name for key in tool["parameters"]["properties"]
+    ]
     call = assistant.run_tool(name, _named([each.strip() for each in arguments], known))
     if as_json:
         say_json(vars(call))
@@ -60,7 +63,9 @@ def run(name: str, arguments: tuple[str, ...], options: Options, as_json: bool) 
 @click.argument("name")
 def revoke(name: str) -> None:
     """Take back "always allow" for a tool."""
-    if not _open(Options()).permissions.revoke(name):
+    if remote := named_server(Options()):
+        remote.call("DELETE", "/v1/permissions", tool=name)
+    elif not _open(Options()).permissions.revoke(name):
         raise NotFoundError(f"{name} was not allowed at an approval. The `allow` setting may list it.")
 
 
@@ -82,9 +87,7 @@ def show_tools(described: list[Json]) -> None:
 
 
 def _open(options: Options) -> Assistant:
-    from gofer.assistant import Assistant
-
-    return click.get_current_context().with_resource(closing(Assistant(settings=options.settings())))
+    return click.get_current_context().with_resource(closing(in_this_process(options)))
 
 
 def _named(words: list[str], known: list[str]) -> Json:

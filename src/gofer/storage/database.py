@@ -42,7 +42,7 @@ class Database:
         self.path = settings.home / "gofer.db"
         self.is_sqlite = settings.database_url is None
         self.url = _postgres_url(settings.database_url) if settings.database_url else None
-        self._engine: Engine | None = None
+        self._is_open = False
         self._opening = threading.Lock()
         # SQLite's own waiting is a sleep and a retry; within a process a queue is faster.
         self._one_writer: AbstractContextManager[Any] = threading.RLock() if self.is_sqlite else nullcontext()
@@ -94,11 +94,19 @@ class Database:
                 if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                     raise StorageError(f"Deleted, but the text stays in {self}-wal until another program closes it.")
 
+    def rest(self) -> None:
+        """Lets go of SQLite's file, which then holds everything, and can be copied, restored or deleted."""
+        if self.is_sqlite:
+            self.close()
+
     def close(self) -> None:
+        """It opens again when it is next needed."""
         if "locks" in vars(self):
             self.locks.close()
-        if self._engine:
-            self._engine.dispose()
+        with self._opening:
+            if self._is_open:
+                self._is_open = False
+                self._engine.dispose()
 
     @contextmanager
     def explaining_faults(self) -> Iterator[None]:
@@ -114,17 +122,17 @@ class Database:
 
     def _open(self) -> Engine:
         with self._opening:
-            if self._engine is None:
-                engine = self._connect()
+            if not self._is_open:
                 try:
-                    self._bring_up_to_date(engine)
+                    self._bring_up_to_date()
                 except BaseException:
-                    engine.dispose()
+                    self._engine.dispose()
                     raise
-                self._engine = engine
+                self._is_open = True
             return self._engine
 
-    def _connect(self) -> Engine:
+    @cached_property
+    def _engine(self) -> Engine:
         options: dict[str, Any] = {
             "pool_size": _CONNECTIONS,
             "max_overflow": -1,
@@ -138,33 +146,34 @@ class Database:
                 return create_engine(self.url, pool_pre_ping=True, connect_args=session, **options)
             except ImportError:
                 raise UsageError("Postgres needs gofer's `postgres` extra: pip install '.[postgres]'.") from None
-        if not self.path.exists():
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # Under the lock, because closing a file drops every lock that SQLite holds on it in this process.
-            with self._setting_up():
-                if not self.path.exists():
-                    self.path.touch(mode=0o600)
         driver = {"timeout": _BUSY_SECONDS, "isolation_level": None}
         engine = create_engine(URL.create("sqlite", database=str(self.path)), connect_args=driver, **options)
         event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA foreign_keys = ON"))
         return engine
 
-    def _setting_up(self) -> FileLock:
-        return FileLock(self.path.with_name("setup.lock"), mode=0o600)
-
-    def _bring_up_to_date(self, engine: Engine) -> None:
-        # Switching a new file to write-ahead logging does not wait for readers, so a first run takes turns.
-        first_run = self.is_sqlite and not self.path.with_name("gofer.db-wal").exists()
-        with self._setting_up() if first_run else nullcontext(), engine.connect() as connection:
-            if migrations.is_current(connection, str(self)):
-                return
+    def _bring_up_to_date(self) -> None:
+        if not self.is_sqlite or self.path.exists():
+            with self._engine.connect() as connection:
+                if migrations.is_current(connection, str(self)):
+                    return
+        # Switching a new file to write-ahead logging fails at once if another process is doing it too.
+        with self._setting_up() if self.is_sqlite else nullcontext(), self._engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-            migrations.upgrade(connection)
+            if not migrations.is_current(connection, str(self)):
+                migrations.upgrade(connection)
             connection.commit()
+
+    @contextmanager
+    def _setting_up(self) -> Iterator[None]:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(self.path.with_name("setup.lock"), mode=0o600):
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+            yield
 
 
 def _postgres_url(given: str) -> URL:
