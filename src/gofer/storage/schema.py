@@ -7,6 +7,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -52,7 +53,7 @@ turns = Table(
     Index("turns_by_key", "thread_id", "key", unique=True),
 )
 
-# The transcript. Rows are added, and go only with their thread.
+# The transcript. Rows are never changed, and go only when the user deletes them.
 messages = Table(
     "messages",
     metadata,
@@ -118,4 +119,57 @@ forgotten_facts = Table(
     Column("id", BigInteger, primary_key=True, autoincrement=False),
     Column("fingerprints", JSON, nullable=False),
     Column("forgotten_at", Double, nullable=False),
+)
+
+# A turn's own key is its question's. Each decision that took it further may have one too.
+decision_keys = Table(
+    "decision_keys",
+    metadata,
+    Column("thread_id", RowId, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("turn", Integer, nullable=False),
+    ForeignKeyConstraint(["thread_id", "turn"], ["turns.thread_id", "turns.number"], ondelete="CASCADE"),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    # SHA-256 of the token, which is itself kept nowhere.
+    Column("digest", Text, primary_key=True),
+    Column("user", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+# Requests that go through the queue, which only Postgres has. A row expires soon after its run ends.
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("user", Text, nullable=False),
+    Column("thread", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    # Set by the worker once the turn is stored, so that the run's text is deleted with it.
+    Column("thread_id", RowId),
+    Column("turn", Integer),
+    Column("job", BigInteger),
+    Column("request", Text),
+    # Who may add events: a worker that lost the run finds another name here.
+    Column("writer", Text),
+    Column("attempts", Integer, nullable=False),
+    Column("events", Integer, nullable=False),
+    # The last event.
+    Column("ending", Text),
+    Column("ended_at", Double),
+    ForeignKeyConstraint(["thread_id", "turn"], ["turns.thread_id", "turns.number"], ondelete="CASCADE"),
+    UniqueConstraint("user", "thread", "key", name="runs_by_key"),
+    Index("runs_by_end", "ended_at", "user"),
+    Index("runs_by_turn", "thread_id", "turn"),
+)
+
+run_events = Table(
+    "run_events",
+    metadata,
+    Column("run_id", RowId, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("event", Text, nullable=False),
 )
