@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, union_all, update
 
 from gofer.errors import BusyError, NotFoundError, StorageError
 from gofer.events import Json
 from gofer.storage.checkpoints import open_saver
 from gofer.storage.database import Database
-from gofer.storage.schema import messages, summaries, threads, turns
+from gofer.storage.schema import decision_keys, messages, summaries, threads, turns
 
 RUNNING, CANCELLED, PAUSED = "running", "cancelled", "needs_approval"
 _TITLE_LENGTH = 60
@@ -55,7 +55,10 @@ _FIND_THREAD = select(threads.c.id, threads.c.turns).where(
 _ADD_THREAD = insert(threads).returning(threads.c.id)
 _TOUCH_THREAD = update(threads).where(threads.c.id == bindparam("thread"))
 _FIND_TURN = select(turns).where(*_this_turn)
-_FIND_KEY = select(turns.c.number).where(_of_thread, turns.c.key == bindparam("key"))
+_FIND_KEY = union_all(
+    select(turns.c.number).where(_of_thread, turns.c.key == bindparam("key")),
+    select(decision_keys.c.turn).filter_by(thread_id=bindparam("thread"), key=bindparam("key")),
+)
 _ADD_TURN = insert(turns)
 _UPDATE_TURN = update(turns).where(*_this_turn, turns.c.writer == bindparam("expected_writer"))
 _ADD_MESSAGE = insert(messages)
@@ -119,7 +122,11 @@ class Transcript:
             latest = self._find(connection, None)
             if latest is None or latest.number != turn.number:
                 raise NotFoundError(f"That turn was interrupted, and thread {self.name} has gone on since.")
-            self._update(connection, turn, {"writer": writer, "status": RUNNING, "key": key})
+            self._update(connection, turn, {"writer": writer, "status": RUNNING})
+            if key and not self._find(connection, key):  # The question keeps its own key, for its own retries.
+                connection.execute(
+                    insert(decision_keys), {"thread_id": turn.thread_id, "key": key, "turn": turn.number}
+                )
             # Read again: until now the earlier writer could still add to it.
             turn.messages = _read_messages(connection, turn.thread_id, turn.number, turn.number)
         turn.writer, turn.status = writer, RUNNING
