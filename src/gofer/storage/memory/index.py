@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from gofer.storage.embeddings import as_matrix
 from gofer.storage.memory.questions import Question
 from gofer.storage.memory.statements import Statement
-from gofer.storage.memory.vocabulary import keywords, term, terms, tidy
+from gofer.storage.memory.vocabulary import CATEGORIES, keywords, term, terms, tidy
 
 if TYPE_CHECKING:
     import numpy as np
@@ -19,11 +19,10 @@ if TYPE_CHECKING:
 Embed = Callable[[str], bytes | None]
 
 # Cosine similarities, chosen on tests/memory/recall_tuning.txt.
-_LEAST = 0.35
-# For the sentences' similarity and the words' together. "What instrument" names a kind, which any cello is one of;
-# "how do I take my tea" names the thing itself, and coffee will not do.
-_ENOUGH_FOR_A_KIND = 0.8
-_ENOUGH_FOR_A_THING = 1.0
+_SENTENCES_ALIKE = 0.35
+_SYNONYM = 0.68
+_MEMBER = 0.35
+_MEMBER_AND_SENTENCES = 0.8
 _BEARS_ON = 0.2
 _CANDIDATES = 8
 _MOST_WORDS_COMPARED = 6
@@ -71,9 +70,8 @@ class Index:
     def answering(self, question: Question, embed: Embed) -> list[Entry]:
         """The one fact that answers in other words, if there is one."""
         if question.terms and not question.is_yes_or_no:
-            enough = _ENOUGH_FOR_A_THING if question.said & {"when", "where", "how"} else _ENOUGH_FOR_A_KIND
             for similarity, entry in self._nearest(embed(question.text)):
-                if similarity >= _LEAST and _fit(question, entry, embed) >= max(_LEAST, enough - similarity):
+                if similarity >= _SENTENCES_ALIKE and _fills_the_gaps(question, entry, similarity, embed):
                     return [entry]
         return []
 
@@ -98,16 +96,17 @@ class Index:
         return [(float(similarities[row]), entries[row]) for row in (-similarities).argsort()[:_CANDIDATES]]
 
 
-def _fit(question: Question, entry: Entry, embed: Embed) -> float:
-    """How close the fact's words come to the asked word that it lacks: "cello" to "instrument", unlike "tennis"."""
+def _fills_the_gaps(question: Question, entry: Entry, similarity: float, embed: Embed) -> bool:
+    """Whether, for each asked word that it lacks, the fact has a synonym or a member of that category."""
     missing = question.terms - entry.statement.answers
     if not 0 < len(missing) <= _MOST_WORDS_COMPARED or question.rules_out(entry.statement):
-        return 0
+        return False
     offered = [word for word in keywords(tidy(entry.fact.text)) if term(word) not in question.terms]
-    if not offered:
-        return 0
-    wanted = [_BETTER_WORD.get(each, question.words[each]) for each in missing]
-    asked, said = (
-        as_matrix([embed(word) or b"" for word in group[:_MOST_WORDS_COMPARED]]) for group in (wanted, offered)
-    )
-    return float((asked @ said.T).max(axis=1).min())
+    vectors = [vector for word in offered[:_MOST_WORDS_COMPARED] if (vector := embed(word))]
+
+    def is_filled(gap: str) -> bool:
+        wanted = embed(_BETTER_WORD.get(gap, question.words[gap]))
+        least = max(_MEMBER, _MEMBER_AND_SENTENCES - similarity) if gap in CATEGORIES else _SYNONYM
+        return wanted is not None and bool((as_matrix(vectors) @ as_matrix([wanted])[0]).max() >= least)
+
+    return bool(vectors) and all(map(is_filled, missing))

@@ -17,6 +17,12 @@ _YES_OR_NO = re.compile(r"(do|does|did|am|is|are|have|has) ", re.I)
 # Nothing but the word itself or its synonym answers these.
 _EXACT = OTHERS | terms("name age birthday live hometown allergy phone email address anniversary password pin")
 _LIKE, _HATE, _PARKED = terms("like"), terms("hate"), terms("parked")
+_USE = terms("use")
+_PLACES = terms("live hometown address place spot")
+_ALSO_ORDINARY_WORDS = terms("name age live work birthday")
+_A_PLACE = re.compile(
+    r"\b(in|on|at|to|from|by|for|with|near|under|behind|beside|inside|above|below|upstairs|downstairs)\b(?! \d+$)"
+)
 _NEVER_IN_THE_WAY = terms("name company")
 
 
@@ -42,24 +48,36 @@ class Question:
         missing = self.terms - fact.answers
         # "Do I like olives?" "I hate olives."
         is_opposite = missing == _LIKE and fact.answers >= _HATE and self.is_yes_or_no
-        return (is_opposite or not missing) and not self.rules_out(fact)
+        return (is_opposite or not missing or (missing == _USE and len(self.terms) > 1)) and not self.rules_out(fact)
 
     def rules_out(self, fact: Statement) -> bool:
         """Whether the fact is about someone or something else, however alike the two sound."""
         missing = self.terms - fact.answers
         if missing & _EXACT or self._asks_of_another(fact):
             return True
-        if "when" in self.said and not TIME.search(" ".join(fact.wording)):
+        if self._asks_another_way(fact):
             return True
-        if fact.subject == _PARKED and "where" not in self.said and not self.terms & _PARKED:
+        if len(self.terms) == 1 and self.terms <= _ALSO_ORDINARY_WORDS & fact.terms - fact.topics:
             return True
         # "My favourite film" is not answered by "my favourite book", nor "my gym code" by "my door code".
         unasked = fact.subject - self.terms - NAME - _LIKE - OTHERS
-        return bool(missing and unasked and fact.subject & self.terms)
+        if missing - _USE and unasked and fact.subject & self.terms:
+            return True
+        # "My car" can be put in other words only where nothing else is asked, and the fact has no subject of its own.
+        mine = {term(word) for word in re.findall(r"\b(?:my|our) (\w+)", self.text.lower())} - _LIKE
+        return bool(missing & mine and (len(self.terms) > 1 or unasked) and not self.terms & fact.owner)
 
     def distance(self, fact: Statement) -> int:
         """How much of the fact's subject was not asked for: "my dentist" is nearer than "my dentist appointment"."""
-        return len(fact.subject - self.terms - _NEVER_IN_THE_WAY)
+        return 0 if "about" in self.said else len(fact.subject - self.terms - _NEVER_IN_THE_WAY)
+
+    def _asks_another_way(self, fact: Statement) -> bool:
+        """Whether it asks when of a fact with no time in it, or where of one with no place."""
+        if "when" in self.said:
+            return not TIME.search(" ".join(fact.wording))
+        if "where" in self.said:
+            return not (fact.subject & _PLACES or _A_PLACE.search(" ".join(fact.wording)))
+        return fact.subject == _PARKED and not self.terms & _PARKED
 
     def _asks_of_another(self, fact: Statement) -> bool:
         """The fact "my sister lives in Rome" answers "who lives in Rome", and not "where do I live" at all."""

@@ -36,6 +36,7 @@ _PATTERNS = [
         (rf"{_WHO} {_ADVERBS}(?:am|is|turned) (?:now )?(?P<value>\d{{1,3}})(?: years old)?", "age", ""),
         (rf"i {_ADVERBS}drives? (?P<value>an? .+)", "car", ""),
         (rf"i {_ADVERBS}parked (?:the car |my car )?(?P<value>(?:on|in|at) .+)", "parked", "car"),
+        (r"(?:i|we) have (?:got )?an? (?P<who>.+?),? (?:called|named) (?P<value>.+)", "name", ""),
         (r"i (?:have )?changed (?P<who>(?:my|the) .+?) to (?P<value>.+)", "", ""),
         (r"(?P<value>(?!my |our |the ).+?) (?:is|are) (?:now )?(?P<who>(?:my|our) .+)", "", ""),
         (r"(?P<who>(?!i\b).+?) (?:is|are) (?:now |actually )?(?:called|named) (?P<value>.+)", "name", ""),
@@ -45,7 +46,7 @@ _PATTERNS = [
 _OPENING = re.compile(r"^(?:(?:actually|no|sorry|correction|oh|well|update|remember|note|that)\b[,:]? )+", re.I)
 _CLOSING = re.compile(r"(?:,? (?:now|instead|these days|last (?:week|month|year)|recently)|, not .+)*[.!]*$", re.I)
 _CORRECTION = re.compile(r"\b(actually|correction|now|instead|changed|moved)\b|, not ", re.I)
-_ADDITION = re.compile(r"\b(also|too|as well|other|another|second)\b", re.I)
+_ADDITION = re.compile(r"\b(also|too|as well|other|another|second|have an?)\b", re.I)
 _NEXT_CLAUSE = re.compile(
     r"; |(?<=\w{4})\. |,? (?:and|but|with|because|since|when|while|during|near) |, (?=(?:i|my|we) )"
     r"|(?<!work)(?<!works)(?<!working) for ",
@@ -84,6 +85,8 @@ class Statement:
     terms: frozenset[str]
     answers: frozenset[str]
     """Its terms, and others that a question about it may use."""
+    topics: frozenset[str]
+    """What each clause starts from. "I cycle to work" holds the term "work", and is not about a job."""
     subject: frozenset[str]
     """What its first clause is about: the terms of "my sister's birthday". Empty where no pattern fits."""
     value: str
@@ -135,7 +138,9 @@ def read(text: str) -> Statement:
     sentence = tidy(text)
     opened = _OPENING.sub("", sentence)
     core = _CLOSING.sub("", opened)
-    clauses = [_read_clause(clause) for clause in _NEXT_CLAUSE.split(core)]
+    parts = _NEXT_CLAUSE.split(core)
+    clauses = [_read_clause(part) for part in parts]
+    leading = frozenset(term(word) for part in parts for word in keywords(part)[:1]) - terms("name age")
     first, found, negated = clauses[0], terms(core), bool(_NEGATION.search(core))
     units = None if negated else _units(found, core)
     implied = found.union(*(clause.subject | clause.implied for clause in clauses), _OF_UNITS if units else ())
@@ -143,6 +148,7 @@ def read(text: str) -> Statement:
         wording=tuple(re.findall(r"\w+|[^\w\s,']", opened.rstrip(".!").lower())),
         terms=found,
         answers=with_kinds(implied | NAME if _NAMED_IN_PASSING.match(core) else implied),
+        topics=leading.union(*(clause.subject for clause in clauses)),
         subject=first.subject,
         value=first.value,
         owner=_owner(core, first),

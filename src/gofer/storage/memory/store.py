@@ -20,7 +20,7 @@ from gofer.storage.memory.earlier import Exchange, Trace, find_exchanges, finger
 from gofer.storage.memory.index import Entry, Fact, Index
 from gofer.storage.memory.questions import read_question
 from gofer.storage.memory.statements import read
-from gofer.storage.memory.vocabulary import OTHERS
+from gofer.storage.memory.vocabulary import OTHERS, PERSONAL
 from gofer.storage.schema import facts, forgotten_facts, memories
 from gofer.text import clean
 
@@ -237,7 +237,7 @@ def _described(index: Index, pool: list[Entry], text: str) -> list[Entry]:
         return exact
     found = index.naming(question, pool)
     if question.terms <= OTHERS:  # "My dentist" does not name "my dentist appointment".
-        found = [entry for entry in found if not question.distance(entry.statement)]
+        found = [entry for entry in found if entry.statement.subject <= OTHERS | PERSONAL | {"best"}]
     if statement.negated or "i" in question.said:  # Nor "I like tea" its opposite.
         found = [entry for entry in found if entry.statement.negated == statement.negated]
     return found

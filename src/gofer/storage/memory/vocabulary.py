@@ -21,7 +21,7 @@ _SMALL_WORDS = frozenset(
     just still now currently actually anymore instead usually normally always often current kind sort thing things
     tell told say said mention mentioned remind remember recall know knew forget earlier before ago previously
     user fact facts info information detail details regarding one ok okay hey hi gofer thanks exactly go goes went
-    ask asked put keep kept leave left need own wear
+    ask asked put keep kept leave left need own wear much many last next see seeing get
     """)
 )
 
@@ -57,6 +57,9 @@ _SYNONYMS = """
     flat apartment
     city town
     food dish meal
+    hobby pastime
+    university uni college
+    afraid scared fear phobia frightened
     code combination
     flight fly
     medicine medication meds pill
@@ -88,11 +91,15 @@ _IDIOMS = [
     for pattern, replacement in (
         (r"\b(do )?for (a living|work)\b|\bline of work\b|^what do i do\W*$", "work"),
         (r"\bwho am i\b|\bwho i am\b", "my name"),
-        (r"\b(am i|i am|i come) (originally )?from\b|\bgr[eo]w up\b|\bhome ?town\b", "hometown"),
-        (r"\b(i|am) based\b", r"\1 live"),
+        (r"\b(am|is|are|comes?) (originally )?from\b|\bgr[eo]w up\b|\bhome ?town\b", "hometown"),
+        (r"\b(where .*) from\W*$", r"\1 hometown"),
+        (r"\bbased( in\b|\W*$)", "live"),
+        (r"\b(last|family) name\b", "surname"),
+        (r"\bwork(s|ing)? out\b", "exercise"),
         (r"\bdate of birth\b", "birthday"),
         (r"\bcall me\b", "my name"),
         (r"\b(how do i) (like|take)\b", r"\1"),
+        (r"^(when .*) (day|date|time)\W*$", r"\1"),
         (r"\bwedding anniversary\b", "anniversary"),
         (r"\bcan not stand\b", "hate"),
         (r"\b(what|which) (type|make|brand) of\b", "what"),
@@ -155,6 +162,14 @@ OTHERS = frozenset(_KINDS).union(*_KINDS.values()) | terms(
 
 PERSONAL = terms("name age birthday live work allergy hometown like hate phone email address anniversary")
 """What everyone has one of, so that it matters whose it is."""
+
+
+CATEGORIES = terms(
+    "work colour food eat drink diet fruit sport game team football club instrument music band genre language subject"
+    " study degree school university medicine condition animal breed car brand model phone laptop computer editor"
+    " browser bank religion nationality country city hobby exercise"
+)
+"""Words that a fact answers with a member: "cello" for "instrument". No member of "coffee" is "tea"."""
 
 
 def with_kinds(found: frozenset[str]) -> frozenset[str]:
