@@ -46,3 +46,18 @@ def test_a_providers_own_class_is_held_to_the_same_rules(server):
     chat = ChatOpenAI(model="test-model", base_url=server.base_url, api_key=KEY, http_socket_options=())
     assert ask(chat).message.content == "42"
     assert Model(chat, Settings()).spec == "openai:test-model"
+
+
+def test_pockets_marks_pass_through_and_its_text_waits_for_its_calls():
+    class Pocketlike(Scripted):
+        @property
+        def _llm_type(self):
+            return "pocket"
+
+    marks = {"results_answer": True, "declined": True, "inferences": 0}
+    call = {"name": "calculate", "args": {"expression": "1"}, "id": "a"}
+    asked = ask(Pocketlike(responses=[AIMessage("I left out the poem.", tool_calls=[call], response_metadata=marks)]))
+    assert (asked.message.content, asked.shown) == ("I left out the poem.", "")
+    assert asked.message.response_metadata == marks
+    assert (asked.reply.inferences, asked.reply.usage.cost_usd) == (0, 0)
+    assert ask(Pocketlike(responses=[AIMessage("I cannot.")])).shown == "I cannot."

@@ -188,7 +188,7 @@ def _has_failed(task: asyncio.Task[tuple[Connection, Meter]]) -> bool:
 
 def _describe(chat: BaseChatModel) -> Spec:
     """A spec for the user's own model, from what LangChain tells tracers about it."""
-    if type(chat).__module__.startswith("gofer.models.pocket"):
+    if chat._llm_type == "pocket":
         return Spec("pocket")
     described = chat._get_ls_params()
     if name := described.get("ls_model_name"):

@@ -17,7 +17,7 @@ _FREE = ("pocket", "local", "ollama")
 class Meter:
     def __init__(self, spec: Spec, url: str) -> None:
         self._free = spec.provider in _FREE
-        unlisted = self._free or (spec.provider == "compatible" and is_loopback(url))
+        unlisted = self._free or not spec.name or (spec.provider == "compatible" and is_loopback(url))
         # The list is slow to load, so it loads while the first request is under way.
         self._price = None if unlisted else asyncio.get_running_loop().run_in_executor(None, _find_price, spec, url)
 

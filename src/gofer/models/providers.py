@@ -11,8 +11,9 @@ from gofer.settings import Settings
 def connect(spec: Spec, settings: Settings) -> Connection:
     match spec.provider:
         case "pocket":
-            from gofer.models.pocket import Pocket
+            from gofer.models.pocket import Pocket, weights
 
+            weights.merged_model()  # The first download belongs on this thread, which Ctrl-C does not wait for.
             return Connection(Pocket())
         case "local":
             return _connect_local(spec)
