@@ -90,6 +90,7 @@ $12/h * 7.5 h                                ¦ $12/h × 7.5 h = $90
 €2 + 50 cents                                ¦ €2 + 50 cents = €2.50
 $1.5m / 4                                    ¦ $1500000 ÷ 4 = $375000
 sixty-one times a hundred and two            ¦ 61 × 102 = 6222
+add 15% to 80                                ¦ 80 + 15% = 92
 subtract 8 from 30                           ¦ 30 − 8 = 22
 Add 2 and 9, then multiply the result by 4   ¦ (2 + 9) × 4 = 44
 90 plus 10, divided by 4                     ¦ (90 + 10) ÷ 4 = 25
@@ -149,6 +150,7 @@ NO_SUMS = """
 __import__('os')          ¦ Cannot read
 4 apples + 2 apples       ¦ “apples” is not a unit
 1,2,3 + 1                 ¦ ambiguous
+2x - 3                    ¦ no variables
 5 of 7                    ¦ needs a share
 5 kg to m                 ¦ measure different things
 2 km + 3                  ¦ measure different things

@@ -46,6 +46,7 @@ def test_takes_named_currencies(line, amount, source, target):
 @pytest.mark.parametrize(
     ("line", "tool", "args"),
     [
+        ("Define gusto!", "lookup_word", {"word": "gusto"}),
         ("define ephemeral", "lookup_word", {"word": "ephemeral"}),
         ('What does the word "naïve" mean?', "lookup_word", {"word": "naïve"}),
         ("what's the meaning of well-heeled", "lookup_word", {"word": "well-heeled"}),
@@ -53,6 +54,7 @@ def test_takes_named_currencies(line, amount, source, target):
         ("weather in Paris, Texas on friday", "get_weather", {"place": "Paris, Texas", "day": "on friday"}),
         ("how's the weather tomorrow in São Paulo", "get_weather", {"place": "São Paulo", "day": "tomorrow"}),
         ("forecast in St. John's in 3 days", "get_weather", {"place": "St. John's", "day": "in 3 days"}),
+        ("weather in Swift Current", "get_weather", {"place": "Swift Current"}),
         ("time in Ho Chi Minh City", "get_time", {"place": "Ho Chi Minh City"}),
         ("what time is it now?", "get_time", {}),
     ],
@@ -64,6 +66,7 @@ def test_takes_words_weather_and_time(line, tool, args):
 NOT_SUMS = "2024-01-15; 15/1/2024; 12/25/24; 03-04; 555-1234; (212) 555-0199; 1-800-555-1234; call 555-1234; 2019-2021"
 NOT_SUMS += "; 24/7 meaning; what is 9/11; 10-15%; 20-30 dollars; 10.0.0.1/8; 3 times a day; round 2; 8 out of 10"
 NOT_SUMS += "; 5 pm + 3 h; 2 cups in grams; 1 cup in pounds; 2 tickets to Rome; 1+1 and write a poem; 1 + 1\n2 + 2"
+NOT_SUMS += "; 2x + 3; 2a + 3a; what is pi day; 20% of 50 pounds; 1010 in decimal"
 REPLIES = "42; -5; 15%; 10 minutes; $20; two; + 5 * 2; times 3; double it; what is that in km; celsius to fahrenheit"
 NOT_WORDS = "define a function that sorts; define it; what does that mean; what is the meaning of life; define f(x)"
 NOT_PLACES = "weather in there; weather in that city; weather in my town; weather in Rome and Oslo; time in hours"

@@ -24,7 +24,7 @@ def _first(patterns: Iterable[re.Pattern[str]], text: str) -> dict[str, str] | N
 _POLITE = re.compile(
     r"^(?:(?:hey|hi|ok|okay|gofer|please),? )*(?:(?:can|could|would) you )?(?:please )?"
     r"(?:(?:tell|give|show) me |do you know |i(?: need| want| would like|'d like) to know )?"
-    r"|(?:,? please)?(?:(?<![ ?.])[ ?.]+)?$",
+    r"|(?:,? please)?(?:(?<=[a-z])!+|(?<![ ?.])[ ?.]+)?$",
     re.I,
 )
 _WHAT_IS = r"(?:what(?:'?s| is| are) )"
@@ -71,6 +71,8 @@ _TIME_HERE = re.compile(
     re.I,
 )
 _PLACE = re.compile(r"[^\W\d_][^\W\d_.'-]*(?:(?:[.'-]|[.,]? |,)[^\W\d_]+){0,4}")
+# The reader of days also takes "sun" and "current", which end the names of towns.
+_DAY_WORD = re.compile(r"day|night|tomorrow|week|morning|noon|evening|\bnow\b|currently|the moment|\d", re.I)
 # With one of these, the words point at something said before, ask for more, or name no place.
 _NOT_IN_PLACES = _POINTERS | set(
     re.findall(
@@ -78,7 +80,8 @@ _NOT_IN_PLACES = _POINTERS | set(
         """a an the my our your his her their its here home town general same other another next last
         and or then also plus but if when while with without vs versus than to for from at on in by near is be like
         please now what how i me we you celsius fahrenheit kelvin degrees metric imperial c f
-        seconds minutes hours days ms utc gmt words detail english spanish french german python
+        seconds minutes hours days ms utc gmt words detail english spanish french german
+        python java javascript rust excel sql bash kitchen bedroom room house office oven fridge car
         spring summer autumn fall winter january february march april may june july august september october
         november december""",
     )
@@ -97,7 +100,8 @@ def _weather_or_time(text: str) -> Match | None:
 def _place_and_day(rest: str, day: str) -> Json | None:
     """Splits "Paris, Texas on friday"."""
     words = rest.split()
-    cut = next((at for at in range(len(words)) if is_day(" ".join(words[at:]))), len(words))
+    endings = {at: " ".join(words[at:]) for at in range(len(words))}
+    cut = next((at for at, ending in endings.items() if _DAY_WORD.search(ending) and is_day(ending)), len(words))
     place, later_day = " ".join(words[:cut]).removesuffix(","), " ".join(words[cut:])
     if not _PLACE.fullmatch(place) or _NOT_IN_PLACES & set(re.findall(r"\w+", place.lower())):
         return None
@@ -120,8 +124,9 @@ _DOUBLE_MEANINGS = {"pound", "pounds", "cup", "dram", "drams", "kip", "kips", "a
 
 
 def _currency(text: str) -> Match | None:
+    text = calculator.words_to_digits(text)
     for pattern in _EXCHANGES:
-        if found := _first([pattern], calculator.words_to_digits(text)):
+        if found := _first([pattern], text):
             names = {name for name in (found["sign"], found["source"]) if name}
             sources = {currency_code(name, countries=False) for name in names}
             target = currency_code(found["target"], countries=False)
@@ -133,17 +138,19 @@ def _currency(text: str) -> Match | None:
 
 
 _ASKS_FOR_SUM = re.compile(
-    rf"^(?:{_WHAT_IS}|how (?:much|long|far|fast|heavy|big|hot) (?:is|are) |(?:calculate|compute|evaluate|work out|solve):? )",
+    rf"^(?:{_WHAT_IS}|how (?:much|long|far|fast|heavy|big|hot) (?:is|are) "
+    r"|(?:calculate|compute|evaluate|work out|solve):? )",
     re.I,
 )
 _MAY_BE_SUM = re.compile(r"[\d½¼¾πτφ→➞]|->|\b(?:pi|tau|e|ans|how many|^convert|an? \w+ (?:in|to)|in an?)\b", re.I)
 # The grammar reads these, but people seldom mean them as sums.
 _NOT_SUMS = _patterns(
-    r"\d{4}([-/])\d\d?(?:\1\d\d?)|\d\d?([-/])\d\d?\2(?:19|20)\d\d",  # dates
+    r"\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2(?:19|20)\d\d",  # dates
     r"(?:[0-2]?\d|3[01])/(?:[0-2]?\d|3[01])/\d\d",
     r"(?:\d+[-/])*0\d+(?:[-/]\d+)*",
     r"(?:1[-. ]?)?(?:\(\d{3}\) ?|\d{3}-)?\d{3}-\d{4}|\d{3}-\d\d-\d{4}|\d{5}-\d{4}",  # phone, identity and ZIP numbers
     r"(?:19|20)\d\d[-/]20\d\d|24/7(?:/365)?|9/11|7-11|20/20|50[/-]50|\d+ out of \d+",
+    r"[01]+ (?:in|to|as) decimal",  # binary, with nothing to say so
     r"(?:\+|- |plus |minus |less ).*",  # goes on from the last answer
     r"(?:round|floor|ceiling|sign|fact|total|sum|product|mean|average|min|max|minimum|maximum) \d+",
 )

@@ -13,7 +13,10 @@ from gofer.tools.calculator.grammar import Node, parse
 from gofer.tools.calculator.quantity import Quantity
 from gofer.tools.calculator.working import Term, work_out
 
-_MOST_READINGS = 18
+# Over all the readings tried, so that a long sum with ambiguous units cannot take seconds.
+_MOST_STEPS = 1000
+# Outside a conversion these are more often variables, times of day or money.
+_SELDOM_UNITS = {"a", "b", "c", "n", "t", "u", "y", "pm", "pound", "pounds"}
 _PLAIN_DENOMINATOR = 1000
 
 
@@ -32,7 +35,7 @@ def evaluate(expression: str, previous: Json | None) -> Result:
 def is_calculation(text: str) -> bool:
     try:
         tree = parse(text)
-        if _only_states(tree):
+        if not _asks(tree):
             return False
         _first_that_fits(tree, {"value": "1"})
     except MismatchError:
@@ -43,30 +46,36 @@ def is_calculation(text: str) -> bool:
     return True
 
 
-def _only_states(tree: Node) -> bool:
-    """As "42", "-5", "15%", "10 minutes" and "3 times a day" do."""
-    if tree.data != "convert" and any(tree.find_data("one")):
+def _asks(tree: Node) -> bool:
+    """Not "42", "15%" or "10 minutes", which only state, nor "3 times a day" or "2a + 3b"."""
+    if tree.data == "convert":
         return True
-    measures = False
-    while tree.data in ("negate", "percent", "amount", "parts"):
-        measures |= tree.data != "negate"
+    if any(tree.find_data("one")) or any(name in _SELDOM_UNITS for name in _unit_names(tree)):
+        return False
+    while tree.data == "negate":
         tree = tree.children[0]
-    # Alone, a fraction, 1e3 or 0xff still asks for its value.
-    return tree.data == "number" and (measures or bool(re.fullmatch(r"[\d.]+", str(tree.children[0]))))
+    if tree.data == "number":
+        # Alone, a fraction, 1e3 or 0xff still asks for its value.
+        return not re.fullmatch(r"[\d.]+", str(tree.children[0]))
+    return tree.data not in ("percent", "amount", "parts")
+
+
+def _unit_names(tree: Node) -> list[str]:
+    return [str(node.children[0]) for node in tree.find_data("unit_name")]
 
 
 def _first_that_fits(tree: Node, previous: Json | None) -> Term:
     """Tries the names' meanings, likeliest first, until the units agree: the oz in "8 oz to ml" is a fluid ounce."""
     choices: dict[str, list[Quantity]] = {}
-    for node in tree.find_data("unit_name"):
-        name = str(node.children[0])
+    for name in _unit_names(tree):
         choices[name] = [Quantity(Fraction(1), unit) for unit in units.meanings(name)]
         if not choices[name]:
             raise UnreadableError(f"“{name[:40]}” is not a unit, function or constant that the calculator knows.")
     if any(tree.find_data("ans")):
         choices["ans"] = _earlier_answer(previous)
     mismatches = []
-    for chosen in islice(product(*choices.values()), _MOST_READINGS):
+    readings = max(1, _MOST_STEPS // len(list(tree.iter_subtrees())))
+    for chosen in islice(product(*choices.values()), readings):
         try:
             return work_out(tree, dict(zip(choices, chosen, strict=True)))
         except MismatchError as error:

@@ -22,7 +22,8 @@ _GRAMMAR = r"""
 
 ?steps: converted
     | _ROUND converted                              -> rounded
-    | _ADD sum ((_AND | _COMMA | _TO) sum)+         -> add_all
+    | _ADD sum ((_AND | _COMMA) sum)+               -> add_all
+    | _ADD sum _TO sum                              -> add_to
     | _SUBTRACT sum _FROM sum                       -> subtract_from
     | _MULTIPLY sum (_BY | _AND) sum                -> multiply
     | _DIVIDE sum _BY sum                           -> divide
@@ -63,7 +64,7 @@ _GRAMMAR = r"""
     | _MINUS signed                                 -> negate
     | _PLUS signed
     | measure _OF signed                            -> of
-    | measure _OFF signed                           -> off
+    | measure _OFF signed                           -> subtract_from
     | MULTIPLE _OF? signed                          -> multiple
     | LISTING sum ((_COMMA | _AND) sum)+            -> call
     | ORDINAL _ROOT signed                          -> nth_root
@@ -155,11 +156,11 @@ class _Wordings(Transformer[Token, Node]):
             total = Tree("add", [total, term])
         return total
 
+    def add_to(self, added: Node, total: Node) -> Node:
+        return Tree("add", [total, added])
+
     def subtract_from(self, taken: Node, total: Node) -> Node:
         return Tree("subtract", [total, taken])
-
-    def off(self, share: Node, total: Node) -> Node:
-        return Tree("subtract", [total, share])
 
     def multiple(self, factor: str, amount: Node) -> Node:
         return Tree("multiply", [_number(factor), amount])

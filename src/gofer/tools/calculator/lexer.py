@@ -116,6 +116,8 @@ def _settle_words(piece: Piece, around: _Around) -> None:
         piece.kind = "_PER" if before.kind == "UNIT" else ""
     elif word in ("min", "sec") and after.kind not in ("_OPEN", "_OF") and (follows_operand or after.kind != "NUMBER"):
         piece.kind, piece.value = "UNIT", word
+    elif word == "x" and (after.kind == "_PLUS" or (after.kind == "_MINUS" and (around[2].spaced or not piece.spaced))):
+        raise UnreadableError("The calculator has no variables: x can only mean times.")
     elif word == "factorial" and follows_operand:
         piece.kind = "_BANG"
     elif piece.kind == "FUNCTION" and after.kind == "_OF":

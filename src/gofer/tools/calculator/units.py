@@ -93,7 +93,7 @@ _SYMBOLS = {f"international_{name}": name for name in _IN_FEET} | {
     "liters_per_100_km": "L/100km",
 }
 # pint finds a unit in nearly any short word: "am" is an attometre, "cat" a hundredth of a technical atmosphere.
-_NOT_UNITS = {"am", "at", "are", "has", "count", "dot"}
+_NOT_UNITS = {"am", "at", "are", "has", "count", "dot", "quarter", "quarters"}
 _NOT_PREFIXED = {"technical_atmosphere", "inch", "are", "day", "hour", "thou", "speed_of_light", "cup", "point"}
 
 CURRENCY_SIGNS = "$€£¥₹₩₽₺₪৳"
