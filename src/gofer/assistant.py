@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import copy
+import os
 import queue
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
@@ -17,7 +18,7 @@ from gofer.agent import executor
 from gofer.agent.approval import is_allowed
 from gofer.agent.kit import Kit
 from gofer.agent.runner import Decisions, Runner, compiled_graph
-from gofer.blocking import Running, wait_for
+from gofer.blocking import Running, is_held_up, to_its_end, wait_for
 from gofer.errors import BusyError, NotFoundError, StorageError, UsageError
 from gofer.events import Answer, Attachment, Call, Decision, Event, Finished, Json, Notice, PendingCall
 from gofer.models import Model, choose_spec
@@ -27,16 +28,19 @@ from gofer.storage.database import Database
 from gofer.storage.memory import Memory
 from gofer.storage.permissions import Permissions
 from gofer.storage.threads import Threads, checked_name
-from gofer.storage.transcript import Message, Transcript
-from gofer.text import LARGEST_ATTACHMENTS, LONGEST_INPUT, clean, new_name
+from gofer.storage.transcript import PAUSED, Message, Transcript
+from gofer.text import LARGEST_ATTACHMENTS, LONGEST_INPUT, clean, clean_json, hide_secrets_of, new_name
 from gofer.tools import BUILTIN
 from gofer.tools.base import Tool, ToolContext
 from gofer.tools.custom import as_tool, load_file
 
+_URL_VARIABLES = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "OLLAMA_HOST")
+
 
 class TurnOptions(TypedDict, total=False):
     on_event: Listener | None
-    """Called with each event as it happens, possibly from another thread."""
+    """Called with each event as it happens, possibly from another thread. If it raises, the turn is cancelled and
+    the caller gets that error."""
     key: str | None
     """Asking again on the thread with the same key gives the same turn: its Answer, or the rest of it."""
     system: str | None
@@ -72,6 +76,9 @@ class Assistant:
     ) -> None:
         overrides["model"] = model if isinstance(model, str) else None
         self.settings = settings.changed(**overrides) if settings else Settings.load(**overrides)
+        urls = (self.settings.base_url, *vars(self.settings.services).values(), *map(os.environ.get, _URL_VARIABLES))
+        for url in filter(None, urls):
+            hide_secrets_of(url)
         self.user = checked_name(user, "user")
         self.database = Database(self.settings)
         from_files = [tool for path in self.settings.tool_files for tool in load_file(path)]
@@ -109,7 +116,7 @@ class Assistant:
         if (history := options.get("history")) is not None:
             return await self._turn("", options, lambda runner: runner.ask_unsaved(asked, _earlier(history)))
         thread = new_name() if (named := options.get("thread")) is None else checked_name(named)
-        return await self._turn(thread, options, lambda runner: runner.ask(asked, options.get("key")))
+        return await self._turn(thread, options, lambda runner: runner.ask(asked, _key(options)))
 
     async def astream(self, question: str, **options: Unpack[AskOptions]) -> AsyncIterator[Event]:
         """The turn's events, ending in Finished. Closing the iterator early cancels the turn."""
@@ -131,9 +138,9 @@ class Assistant:
 
     async def adecide(self, thread: str, decisions: Decisions, **options: Unpack[TurnOptions]) -> Answer:
         """Finishes a paused turn, with one Decision for all its pending calls or one for each call's id."""
-        return await self._turn(
-            checked_name(thread), options, lambda runner: runner.decide(decisions, options.get("key"))
-        )
+        for decision in [decisions] if isinstance(decisions, Decision) else decisions.values():
+            _check(decision)
+        return await self._turn(checked_name(thread), options, lambda runner: runner.decide(decisions, _key(options)))
 
     async def atools(self) -> list[Tool]:
         """Every tool, MCP servers' included."""
@@ -155,7 +162,8 @@ class Assistant:
         kit = self._kit()
         tool = await kit.find(name)
         if tool is None:
-            raise NotFoundError(f"There is no tool named {name}. `gofer tools list` shows them.")
+            raise NotFoundError(f"There is no tool named {clean(name)}. `gofer tools list` shows them.")
+        args = clean_json(args)
         context = ToolContext(self.settings, kit.web, self.memory)
         call, _ = await executor.settle(Call(name, args, False, ""), executor.run_in_time(tool, context, args))
         return call
@@ -187,7 +195,8 @@ class Assistant:
     def pending(self, thread: str) -> list[PendingCall]:
         """The calls that wait for approval in the thread."""
         latest = Transcript(self.database, self.user, self.threads.get(thread).name).find()
-        return [PendingCall(**call) for call in latest.outcome.get("pending", {}).values()] if latest else []
+        waiting = latest.outcome["pending"] if latest and latest.status == PAUSED else {}
+        return [PendingCall(**call) for call in waiting.values()]
 
     def describe_model(self) -> Json:
         """The `spec` of the model that answers, and `why` that one."""
@@ -202,7 +211,10 @@ class Assistant:
         return wait_for(self.arun_tool(name, args))
 
     def close(self) -> None:
-        wait_for(self.aclose())
+        if is_held_up():
+            Running(self.aclose())
+        else:
+            wait_for(self.aclose())
 
     def __enter__(self) -> Assistant:
         return self
@@ -226,27 +238,39 @@ class Assistant:
         return self._kits[loop]
 
     async def _turn(self, thread: str, options: TurnOptions, run: Callable[[Runner], Awaitable[Answer]]) -> Answer:
-        kit = self._kit()
+        """The turn is a task of its own, so that it is cancelled once and can always store how far it got."""
+        _refuse_if_too_long(len(options.get("system") or ""))
+        kit, on_event = self._kit(), options.get("on_event")
         notices: list[str] = []
+        raised: list[BaseException] = []
 
         def listen(event: Event) -> None:
             if isinstance(event, Notice):
                 notices.append(event.text)
-            if on_event := options.get("on_event"):
-                on_event(event)
+            if on_event and not raised:
+                try:
+                    on_event(event)
+                except BaseException as error:  # Raised from here, it would pass for the model's or a tool's fault.
+                    raised.append(error)
+                    turn.get_loop().call_soon_threadsafe(turn.cancel)
 
-        # Inside a node of another graph, LangGraph would make ours its subgraph and hand it our approvals.
-        enclosing = var_child_runnable_config.set(None)
+        async def answer() -> Answer:
+            # Inside a node of another graph, LangGraph would make ours its subgraph and hand it our approvals.
+            var_child_runnable_config.set(None)
+            try:
+                with reporting_to(listen):
+                    return await run(Runner(kit, self.database, self.user, thread, options.get("system")))
+            except (BusyError, StorageError) as error:
+                return Answer("failed", str(error), thread, kit.model.spec)
+
+        turn = asyncio.create_task(answer())
         try:
-            with reporting_to(listen):
-                answer = await run(Runner(kit, self.database, self.user, thread, options.get("system")))
-        except (BusyError, StorageError) as error:
-            answer = Answer("failed", str(error), thread, kit.model.spec)
+            finished = replace(await to_its_end(turn, cancel=True), notices=notices)
+            listen(Finished(finished))
         finally:
-            var_child_runnable_config.reset(enclosing)
-        answer = replace(answer, notices=notices)
-        listen(Finished(answer))
-        return answer
+            if raised:
+                raise raised[0] from None
+        return finished
 
 
 def _question(text: str, context: str, attachments: Sequence[Attachment]) -> Message:
@@ -258,7 +282,7 @@ def _question(text: str, context: str, attachments: Sequence[Attachment]) -> Mes
         raise UsageError("The question is empty.")
     details: Json = {"untrusted": True} if context or attachments else {}
     if attachments:
-        details["attachments"] = [asdict(each) | {"name": clean(each.name)} for each in attachments]
+        details["attachments"] = clean_json([asdict(each) for each in attachments])
     if not text:  # Piped text alone is the question, but its words are still not known to be the user's.
         return Message("user", context.strip(), details | {"typed_elsewhere": True})
     return Message("user", text, details | ({"context": context} if context else {}))
@@ -279,6 +303,18 @@ def _earlier(history: Sequence[tuple[str, str]]) -> list[Message]:
         elif turn:  # Providers refuse a conversation that opens with the assistant's greeting.
             rows.append(Message("assistant", clean(text), {"untrusted": True}, turn))
     return rows
+
+
+def _key(options: TurnOptions) -> str | None:
+    return checked_name(key, "request key") if (key := options.get("key")) else None
+
+
+def _check(decision: Decision) -> None:
+    if decision.action not in ("approve", "always", "deny"):
+        raise UsageError(f"A decision is approve, always or deny, not {decision.action!r}.")
+    if not isinstance(decision.args, dict | None):
+        raise UsageError("A decision's arguments are an object of names and values.")
+    _refuse_if_too_long(len(decision.reason) + len(str(decision.args)))
 
 
 def _refuse_if_too_long(characters: int) -> None:

@@ -9,14 +9,21 @@ from langchain_core.messages import ToolCall
 from gofer.agent import records
 from gofer.agent.context import Agent
 from gofer.agent.kit import Kit
+from gofer.agent.state import Job
 from gofer.events import Json, PendingCall
 from gofer.storage.permissions import Permissions
+from gofer.tools.base import Tool
 
 _ALLOWED_BY_DEFAULT = ("remember",)
 _WRITES_MEMORY = ("remember", "forget")
 
 
-async def needed(agent: Agent, call: ToolCall) -> Json | None:
+async def job_for(agent: Agent, call: ToolCall) -> Job:
+    tool = await agent.tool_named(call["name"])
+    return Job(call=call, is_known=tool is not None, pending=await _needed(agent, call, tool))
+
+
+async def _needed(agent: Agent, call: ToolCall, tool: Tool | None) -> Json | None:
     """The PendingCall to show the user, or None if the call may run unasked."""
     name, args = call["name"], call["args"]
     if agent.kit.is_builtin(name):
@@ -29,7 +36,6 @@ async def needed(agent: Agent, call: ToolCall) -> Json | None:
         return None
     if call["id"] in agent.turn.asked_before and not await _is_read_only(agent, name):
         return pending("It may already have run before this turn was interrupted.")
-    tool = await agent.tool_named(name)
     if tool is None or agent.kit.settings.approve_all or was_denied(agent, name, args):
         return None
     if agent.kit.is_builtin(name) and _has_read_outside_text(agent):

@@ -1,7 +1,9 @@
 """How the next calls are chosen: by the shortcut, by pocket or by a general model. All yield the same messages."""
 
 import asyncio
+import json
 import secrets
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
@@ -99,6 +101,10 @@ async def _reply(agent: Agent, state: State, briefing: str) -> AIMessage:
             if agent.specialist or not await agent.window.shrink(agent.turn, agent.model):
                 raise
             report(Notice("The conversation was too long for the model. Trying again with less of it."))
+        except ModelError as error:
+            if agent.specialist or "attachment" not in str(error) or not agent.window.drop_attachments():
+                raise
+            report(Notice("Trying again without the attachments of earlier turns, which the model cannot read."))
 
 
 async def _pocket_reply(agent: Agent, state: State) -> AIMessage:
@@ -137,18 +143,20 @@ def _with_briefing(question: AnyMessage, briefing: str) -> HumanMessage:
 
 def _refuse_a_loop(agent: Agent, state: State, reply: AIMessage) -> None:
     limits = agent.turn.limits
-    earlier = [call for message in state["messages"] if isinstance(message, AIMessage) for call in message.tool_calls]
-    for call in reply.tool_calls:
-        if (
-            sum(call["name"] == each["name"] and call["args"] == each["args"] for each in earlier)
-            >= limits.repeated_calls
-        ):
+    results = (message for message in state["messages"] if isinstance(message, ToolMessage))
+    unread = {result.tool_call_id for result in results if "malformed" in result.artifact["data"]}
+    steps = [message for message in (*state["messages"], reply) if isinstance(message, AIMessage)]
+    asked = Counter(
+        (call["name"], json.dumps(call["args"], sort_keys=True))
+        for step in steps
+        for call in step.tool_calls
+        if call["id"] not in unread
+    )
+    for (name, _), times in asked.items():
+        if times > limits.repeated_calls:
             raise LimitError(
-                f"Stopped: the model asked for the same {call['name']} call more than {limits.repeated_calls} times "
+                f"Stopped: the model asked for the same {name} call more than {limits.repeated_calls} times "
                 "(limits.repeated_calls)."
             )
-    malformed = sum(
-        isinstance(each, ToolMessage) and "malformed" in each.artifact["data"] for each in state["messages"]
-    )
-    if reply.invalid_tool_calls and malformed >= limits.bad_replies:
+    if reply.invalid_tool_calls and len(unread) >= limits.bad_replies:
         raise LimitError(f"Stopped: the model sent over {limits.bad_replies} unreadable calls (limits.bad_replies).")

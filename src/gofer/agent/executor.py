@@ -12,12 +12,12 @@ from langgraph.types import interrupt
 from gofer.agent import approval, records
 from gofer.agent.context import Agent
 from gofer.agent.state import Job
-from gofer.errors import GoferError, LimitError, NoMatchError, ToolError
+from gofer.errors import GoferError, NoMatchError, ToolError
 from gofer.events import Call, CallFinished, CallStarted, Decision, Json, Reasoning, Step, Text, TextWithdrawn
 from gofer.progress import muting, report
 from gofer.settings import Specialist
-from gofer.tools.base import Tool, ToolContext, ToolResult
 from gofer.text import clean, clean_json, shorten
+from gofer.tools.base import Tool, ToolContext, ToolResult
 
 LONGEST_RESULT = 30_000
 _LARGEST_DATA = 1_000_000
@@ -37,7 +37,7 @@ async def carry_out(agent: Agent, job: Job) -> AnyMessage:
     else:
         call = asked if decision.args is None else replace(asked, args=clean_json(decision.args))
         report(CallStarted(call.id, name, call.args, agent.name))
-        call, untrusted = await settle(call, _run(agent, call))
+        call, untrusted = await settle(call, _run(agent, call, job["is_known"]))
 
     row = records.result_row(
         call, untrusted=untrusted, denied=decision.action == "deny", edited=call.args != asked.args
@@ -50,31 +50,42 @@ async def carry_out(agent: Agent, job: Job) -> AnyMessage:
 
 
 async def settle(call: Call, work: Awaitable[ToolResult]) -> tuple[Call, bool]:
-    """The call with its outcome, and whether that holds outside text."""
+    """The call with its outcome, and whether that holds outside text. A limit that a specialist reaches is an outcome
+    too: the calls beside it finish, and a limit of the whole turn then stops the main agent."""
     try:
         result = await work
-    except (GraphBubbleUp, LimitError):
+        text, data = _bounded(result.text), clean_json(result.data)
+    except GraphBubbleUp:
         raise
     except Exception as error:
-        text = str(error) if isinstance(error, GoferError) else f"{call.tool} failed: {type(error).__name__}: {error}"
-        data: Json = {"no_match": True} if isinstance(error, NoMatchError) else {}
-        return replace(call, ok=False, text=_bounded(text), data=data), isinstance(error, ToolError) and error.untrusted
-    data = clean_json(result.data)
+        text = _bounded(str(error) if isinstance(error, GoferError) else _failure(call.tool, error))
+        data = {"no_match": True} if isinstance(error, NoMatchError) else {}
+        return replace(call, ok=False, text=text, data=data), isinstance(error, ToolError) and error.untrusted
     if len(json.dumps(data)) > _LARGEST_DATA:
         data = {"omitted": f"The data was over {_LARGEST_DATA:,} characters of JSON."}
-    return replace(call, ok=True, text=_bounded(result.text), data=data), result.untrusted
+    return replace(call, ok=True, text=text, data=data), result.untrusted
 
 
 async def run_in_time(tool: Tool, context: ToolContext, args: Json) -> ToolResult:
+    """Nothing that a tool raises can pause the graph, cancel the turn or stop the event loop."""
     seconds = context.settings.limits.tool_seconds
+    deadline = asyncio.timeout(seconds)
     try:
-        async with asyncio.timeout(seconds) as deadline:
+        async with deadline:
             return await tool.run(context, args)
-    except TimeoutError:
+    except GoferError:
+        raise
+    except BaseException as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError from error
         if not deadline.expired():
-            raise
+            raise ToolError(_failure(tool.name, error)) from error
     doubt = "" if tool.read_only else " It may still take effect."
     raise ToolError(f"{tool.name} gave no result in {seconds:g} seconds (limits.tool_seconds).{doubt}")
+
+
+def _failure(tool: str, error: BaseException) -> str:
+    return f"{tool} failed: {type(error).__name__}: {error}"
 
 
 async def _decide(agent: Agent, call: Call, pending: Json | None) -> Decision:
@@ -89,10 +100,10 @@ async def _decide(agent: Agent, call: Call, pending: Json | None) -> Decision:
     return decision
 
 
-async def _run(agent: Agent, call: Call) -> ToolResult:
+async def _run(agent: Agent, call: Call, is_known: bool) -> ToolResult:
     if specialist := agent.specialist_named(call.tool):
         return await _consult(agent, specialist, call.args.get("task"))
-    tool = await agent.tool_named(call.tool)
+    tool = await agent.tool_named(call.tool) if is_known else None
     if tool is None:
         known = agent.specialist.tools if agent.specialist else [*await agent.kit.tools(), *agent.kit.specialists]
         raise ToolError(f"There is no tool named {call.tool}. The tools are: {', '.join(known)}.")

@@ -95,8 +95,7 @@ async def after_choosing(state: State, runtime: Runtime[Agent]) -> str | list[Se
     latest = state["messages"][-1]
     if not isinstance(latest, AIMessage):
         return "model"
-    jobs = [Job(call=call, pending=await approval.needed(runtime.context, call)) for call in latest.tool_calls]
-    return [Send("tools", job) for job in jobs] or END
+    return [Send("tools", await approval.job_for(runtime.context, call)) for call in latest.tool_calls] or END
 
 
 async def after_collecting(state: State) -> str:

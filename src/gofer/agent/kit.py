@@ -1,6 +1,10 @@
 """The models, tools and connections that turns share. They belong to one event loop."""
 
+from __future__ import annotations
+
+import copy
 from collections.abc import Collection, Mapping
+from functools import cached_property
 
 from langchain_core.language_models import BaseChatModel
 
@@ -42,6 +46,14 @@ class Kit:
         self.specialists = {each.name: each for each in (*built_in, *settings.specialists) if each.name not in tools}
         self._mcp = McpServers(settings.mcp_servers)
         self._other_models: dict[str, Model] = {}
+
+    @cached_property
+    def offline(self) -> Kit:
+        """The same models and tools, for a turn that began offline."""
+        kit = copy.copy(self)
+        kit.settings = self.settings.changed(offline=True)
+        kit.web = Web(kit.settings)
+        return kit
 
     def model_named(self, spec: str) -> Model:
         if spec not in self._other_models:

@@ -1,6 +1,8 @@
 """Between the transcript's rows and LangChain's messages."""
 
+import hashlib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,6 +15,7 @@ ANSWER_MARK = "is_answer"
 """The argument by which a general model says that a call's result is the answer."""
 
 _STEP_FLAGS = ("results_answer", "declined", "by_shortcut")
+_CLOSING_TAG = re.compile(r"<\s{0,8}/\s{0,8}data", re.IGNORECASE)
 _NO_RESULT = "This call was interrupted and has no result. It may or may not have taken effect."
 _NO_ANSWER = "(This turn was interrupted before it was answered.)"
 
@@ -84,7 +87,8 @@ def whole_turn(rows: Sequence[Message]) -> list[AnyMessage]:
     results = {row.details["call_id"]: row for row in rows if row.role == "tool"}
     turn: list[AnyMessage] = []
     for row in rows:
-        if row.role != "tool" and "specialist" not in row.details:
+        is_blank = not (row.text.strip() or row.details.get("calls"))
+        if row.role != "tool" and "specialist" not in row.details and not is_blank:
             turn.append(to_message(row))
             for call in row.details.get("calls", ()):
                 missing = Call(call["name"], call["args"], ok=False, text=_NO_RESULT, id=call["id"])
@@ -109,4 +113,6 @@ def _block(attachment: Json) -> Json:
 
 
 def _as_data(text: str) -> str:
-    return f"<data>\n{text}\n</data>"
+    """Text that could close the tag gets one that it cannot know, and is itself left as it is."""
+    tag = f"data-{hashlib.sha256(text.encode()).hexdigest()[:16]}" if _CLOSING_TAG.search(text) else "data"
+    return f"<{tag}>\n{text}\n</{tag}>"

@@ -22,5 +22,7 @@ class Job(TypedDict):
     """One call, on its way to the tools node."""
 
     call: ToolCall
+    is_known: bool
+    """Whether there was such a tool when the need for approval was judged. An MCP server may have come up since."""
     pending: Json | None
     """The PendingCall to put to the user first, if the call needs approval."""

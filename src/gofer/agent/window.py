@@ -39,6 +39,7 @@ class Window:
         self.rows = rows
         """All that were read, also those cut since."""
         self._turns = [list(turn) for _, turn in groupby(rows, lambda row: row.turn)]
+        self._unsummarised: list[Message] = []
         self._messages: list[AnyMessage] | None = None
 
     @property
@@ -72,6 +73,14 @@ class Window:
         self._messages = None
         return True
 
+    def drop_attachments(self) -> bool:
+        """Else one file that the model cannot read would fail every later turn. False if there are none."""
+        if not any("attachments" in rows[0].details for rows in self._turns):
+            return False
+        self._turns = [[_without_attachments(question), *rest] for question, *rest in self._turns]
+        self._messages = None
+        return True
+
     def _introduction(self) -> list[AnyMessage]:
         if not self.summary.text:
             return []
@@ -88,7 +97,7 @@ class Window:
 
     async def _cut(self, turn: Turn, model: Model, keep: int) -> None:
         split = len(self._turns) - keep
-        leaving = [row for rows in self._turns[:split] for row in rows]
+        leaving = self._unsummarised = [*self._unsummarised, *(row for rows in self._turns[:split] for row in rows)]
         self._turns = self._turns[split:]
         request = [SystemMessage(prompts.SUMMARY), HumanMessage(_script(self.summary, leaving, model.window_tokens))]
         try:
@@ -100,8 +109,9 @@ class Window:
             report(Notice(f"This answer is without the older turns, which are still stored. {error}"))
             return
         self.summary = Summary(leaving[-1].turn, shorten(reply.text, _LONGEST_SUMMARY), self.untrusted)
+        self._unsummarised = []
         if turn.transcript:
-            await turn.transcript.database.call(turn.transcript.add_summary, turn.stored, self.summary)
+            self.summary = await turn.transcript.database.call(turn.transcript.add_summary, turn.stored, self.summary)
 
 
 def _tokens(rows: Rows) -> int:
@@ -126,6 +136,12 @@ def _script(summary: Summary, rows: Rows, tokens: int) -> str:
 
 def _speaker(row: Message) -> str:
     return signature(row.details["tool"], row.details["args"]) if row.role == "tool" else row.role
+
+
+def _without_attachments(question: Message) -> Message:
+    details = dict(question.details)
+    notes = [f"({each['name']} was attached, and cannot be shown.)" for each in details.pop("attachments", ())]
+    return replace(question, text="\n".join([question.text, *notes]), details=details)
 
 
 def _for_pocket(row: Message) -> Message:

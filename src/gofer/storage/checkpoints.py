@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
+from sqlalchemy import Connection, column, delete, inspect, table
+
 from gofer.storage.database import Database
 
 if TYPE_CHECKING:  # Listing threads should not wait for LangGraph to load.
@@ -16,6 +18,8 @@ if TYPE_CHECKING:  # Listing threads should not wait for LangGraph to load.
     from langgraph.checkpoint.serde.base import SerializerProtocol
 
     Saver = BaseCheckpointSaver[Any]
+
+_TABLES = {"sqlite": ("checkpoints", "writes"), "postgresql": ("checkpoints", "checkpoint_blobs", "checkpoint_writes")}
 
 
 def serializer() -> SerializerProtocol:
@@ -44,10 +48,9 @@ def open_saver(database: Database) -> Iterator[Saver]:
                 yield saver
 
 
-def copy_checkpoints(source: Saver, name: str, target: Saver, new_name: str) -> bool:
-    """Copies a graph's checkpoints, its specialists' included. False if there were none."""
-    found = list(source.list({"configurable": {"thread_id": name}}))
-    for saved in reversed(found):
+def copy_checkpoints(source: Saver, name: str, target: Saver, new_name: str) -> None:
+    """Copies a graph's checkpoints, its specialists' included."""
+    for saved in reversed(list(source.list({"configurable": {"thread_id": name}}))):
         parent = saved.parent_config["configurable"]["checkpoint_id"] if saved.parent_config else None
         where: RunnableConfig = {
             "configurable": {**saved.config["configurable"], "thread_id": new_name, "checkpoint_id": parent}
@@ -55,7 +58,13 @@ def copy_checkpoints(source: Saver, name: str, target: Saver, new_name: str) -> 
         where = target.put(where, saved.checkpoint, saved.metadata, saved.checkpoint["channel_versions"])
         for task, writes in groupby(sorted(saved.pending_writes or [], key=_task), key=_task):
             target.put_writes(where, [(channel, value) for _, channel, value in writes], task)
-    return bool(found)
+
+
+def drop_checkpoints(connection: Connection, name: str) -> None:
+    """In the caller's transaction, which the saver's own `delete_thread` cannot join."""
+    for each in _TABLES[connection.dialect.name]:
+        if inspect(connection).has_table(each):  # The saver makes them when the first turn pauses.
+            connection.execute(delete(table(each, column("thread_id"))).filter_by(thread_id=name))
 
 
 def _task(write: tuple[str, str, Any]) -> str:

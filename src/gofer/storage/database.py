@@ -1,9 +1,11 @@
 """Opens the database, brings it up to date, and turns its faults into sentences."""
 
 import asyncio
+import errno
 import json
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -14,10 +16,12 @@ from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
+from gofer.blocking import to_its_end
 from gofer.errors import StorageError, UsageError
 from gofer.settings import Settings
 from gofer.storage import migrations
 from gofer.storage.locks import AdvisoryLocks, FileLocks, ThreadLocks
+from gofer.text import clean, hide_secrets_of
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -26,12 +30,14 @@ _CONNECTIONS = 8
 _BUSY_SECONDS = 60
 _MIGRATION_LOCK = 0x676F666572
 _ADVICE = {
-    "SQLITE_FULL": "Free some disk space and try again.",
-    "SQLITE_IOERR": "Check that the disk has room and works.",
-    "SQLITE_READONLY": "Make it and its folder writable, or set GOFER_HOME to another folder.",
-    "SQLITE_CANTOPEN": "Make it and its folder writable, or set GOFER_HOME to another folder.",
-    "SQLITE_CORRUPT": "It is damaged and was left as it is. Restore a backup, or move it away to start afresh.",
-    "SQLITE_NOTADB": "It is damaged and was left as it is. Restore a backup, or move it away to start afresh.",
+    ("SQLITE_FULL", "ENOSPC", "EDQUOT"): "Free some disk space and try again.",
+    ("SQLITE_IOERR", "EFBIG"): "Check that the disk has room and works.",
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN", "EACCES", "EROFS"): (
+        "Make its folder and the files in it writable, or set GOFER_HOME to another folder."
+    ),
+    ("SQLITE_CORRUPT", "SQLITE_NOTADB"): (
+        "It is damaged and was left as it is. Restore a backup, or move it away to start afresh."
+    ),
 }
 
 
@@ -79,20 +85,24 @@ class Database:
     async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs blocking storage code off the event loop. A cancelled caller still waits for it to end."""
         work = asyncio.get_running_loop().run_in_executor(self._workers, partial(function, *args, **kwargs))
-        try:
-            return await asyncio.shield(work)
-        except asyncio.CancelledError:
-            await asyncio.gather(work, return_exceptions=True)
-            raise
+        return await to_its_end(work, cancel=False)
 
     def scrub(self) -> None:
         """Leaves no trace of deleted text in SQLite's files: the search index, free pages and the log."""
-        if self.is_sqlite:
+        if not self.is_sqlite:
+            return
+        try:
             with self._one_writer, self.read() as connection:
                 connection.exec_driver_sql("INSERT INTO messages_search (messages_search) VALUES ('optimize')")
                 connection.exec_driver_sql("VACUUM")
-                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                    raise StorageError(f"Deleted, but the text stays in {self}-wal until another program closes it.")
+                deadline = time.monotonic() + _BUSY_SECONDS
+                # SQLite waits for readers and writers here, but not for another process that is doing the same.
+                while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    if time.monotonic() > deadline:
+                        raise StorageError(f"Another program is reading {self}.")
+                    time.sleep(0.01)
+        except StorageError as error:
+            raise StorageError(f"Deleted, but traces may stay in the files until the next deletion. {error}") from error
 
     def rest(self) -> None:
         """Lets go of SQLite's file, which then holds everything, and can be copied, restored or deleted."""
@@ -114,11 +124,9 @@ class Database:
             yield
         except Exception as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
-            if not isinstance(cause, sqlite3.Error | OSError) and not type(cause).__module__.startswith("psycopg"):
+            if not (cause and (explanation := _explain(cause))):
                 raise
-            code = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
-            reason = (getattr(cause, "strerror", None) or str(cause)).partition("\n")[0]
-            raise StorageError(f"Cannot use the database {self}: {reason}. {_ADVICE.get(code, '')}".strip()) from cause
+            raise StorageError(f"Cannot use the database {self}: {clean(explanation)}") from cause
 
     def _open(self) -> Engine:
         with self._opening:
@@ -176,11 +184,32 @@ class Database:
             yield
 
 
+def _explain(fault: BaseException) -> str | None:
+    """None if the fault is not the database's."""
+    reason = str(fault).partition("\n")[0].rstrip(".")
+    match fault:
+        case OSError(errno=int(number)):
+            reason, code = fault.strerror or reason, errno.errorcode.get(number, "")
+        case sqlite3.Error(sqlite_errorname=name):
+            code = "_".join(name.split("_")[:2])
+        # SQLite checks the structure of its pages, but not the text in them.
+        case json.JSONDecodeError() | sqlite3.OperationalError():
+            reason, code = "a stored message is unreadable", "SQLITE_CORRUPT"
+        case _ if isinstance(fault, OSError | sqlite3.Error) or type(fault).__module__.startswith("psycopg"):
+            code = ""
+        case _:
+            return None
+    return " ".join([f"{reason}.", *(advice for codes, advice in _ADVICE.items() if code in codes)])
+
+
 def _postgres_url(given: str) -> URL:
+    hide_secrets_of(given)
     try:
         url = make_url(given)
     except (ArgumentError, ValueError):
         url = None
     if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
         raise UsageError("The database URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.")
+    if "@" in f"{url.host}{url.database}":  # The rest of the password would be shown as the host, and looked up.
+        raise UsageError("Write an @ in the database's password as %40.")
     return url.set(drivername="postgresql+psycopg")

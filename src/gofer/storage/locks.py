@@ -104,7 +104,9 @@ class FileLocks:
         self._held: dict[int, BaseFileLock] = {}
 
     def acquire(self, key: int) -> bool:
-        self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self._folder.is_dir():
+            for folder in (self._folder.parent, self._folder):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = FileLock(self._folder / f"{key:x}", mode=0o600, thread_local=False)
         try:
             lock.acquire(blocking=False)

@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, insert, literal, select, update
 
 from gofer.errors import NotFoundError, UsageError
-from gofer.storage.checkpoints import open_saver
+from gofer.storage.checkpoints import drop_checkpoints
 from gofer.storage.database import Database
 from gofer.storage.schema import messages, summaries, threads, turns
 from gofer.storage.search import matching
@@ -22,8 +22,10 @@ from gofer.text import clean, new_name
 
 LONGEST_NAME = 200
 _MOST_SEARCH_WORDS = 50
+_LONGEST_SEARCH = 2_000
 _EXCERPT_LENGTH = 120
 _LONGEST_RECALLED_LINE = 10_000
+_WORD = re.compile(r"[^\W_]+(?:[.@/'-][^\W_]+)*")
 _BY_TURN = ((turns, "number"), (messages, "turn"), (summaries, "through"))
 
 
@@ -49,6 +51,8 @@ class Match:
 def checked_name(name: str, what: str = "thread") -> str:
     if not name.strip() or len(name) > LONGEST_NAME or not name.isprintable():
         raise UsageError(f"A {what}'s name is 1 to {LONGEST_NAME} printable characters.")
+    if clean(name) != name:
+        raise UsageError(f"A {what}'s name is stored and shown, so it cannot hold one of your keys.")
     return name
 
 
@@ -97,9 +101,8 @@ class Threads:
 
     def search(self, text: str, limit: int = 50) -> builtins.list[Match]:
         """The newest messages that hold every word."""
-        words = re.findall(r"[^\W_]+(?:[.@/'-][^\W_]+)*", clean(text))
-        if len(words) > _MOST_SEARCH_WORDS:
-            raise UsageError(f"A search takes at most {_MOST_SEARCH_WORDS} words.")
+        if len(text) > _LONGEST_SEARCH or len(words := _WORD.findall(clean(text))) > _MOST_SEARCH_WORDS:
+            raise UsageError(f"A search takes at most {_MOST_SEARCH_WORDS} words and {_LONGEST_SEARCH:,} characters.")
         found = (
             matching(self._database, words)
             .join(threads, threads.c.id == messages.c.thread_id)
@@ -114,7 +117,7 @@ class Threads:
         """Copies the thread as far as that turn, by default its last finished one. Returns the copy's name."""
         new = new_name() if new is None else checked_name(new)
         with self._database.locks.exclusively(self._user, new), self._database.write() as connection:
-            source = self._row(connection, name)
+            source = self._row(connection, name, hold=True)
             self._refuse_taken(connection, new)
             status = connection.scalar(select(turns.c.status).filter_by(thread_id=source.id, number=source.turns))
             finished = source.turns - (status in (RUNNING, PAUSED))
@@ -154,15 +157,11 @@ class Threads:
     @contextmanager
     def _removing(self, name: str) -> Iterator[tuple[Connection, Row[*tuple[Any, ...]]]]:
         """A transaction that deletes the thread's last turn or more, after which no trace of it is left."""
-        with self._database.locks.exclusively(self._user, name):
-            with self._database.read() as connection:
-                thread = self._row(connection, name)
-                last = connection.execute(select(turns).filter_by(thread_id=thread.id, number=thread.turns)).one()
-            if last.status in (RUNNING, PAUSED):
-                with open_saver(self._database) as saver:
-                    saver.delete_thread(last.writer)
-            with self._database.write() as connection:
-                yield connection, thread
+        with self._database.locks.exclusively(self._user, name), self._database.write() as connection:
+            thread = self._row(connection, name, hold=True)
+            last = connection.execute(select(turns).filter_by(thread_id=thread.id, number=thread.turns)).one()
+            drop_checkpoints(connection, last.writer)
+            yield connection, thread
         self._database.scrub()
 
     def _describe(self, *conditions: ColumnElement[bool], limit: int | None = None) -> builtins.list[Thread]:
@@ -176,8 +175,10 @@ class Threads:
         with self._database.read() as connection:
             return [Thread(*row) for row in connection.execute(found)]
 
-    def _row(self, connection: Connection, name: str) -> Row[*tuple[Any, ...]]:
-        if row := connection.execute(select(threads).filter_by(user=self._user, name=checked_name(name))).first():
+    def _row(self, connection: Connection, name: str, *, hold: bool = False) -> Row[*tuple[Any, ...]]:
+        """`hold` keeps Postgres from deleting a thread's turns halfway through their copying."""
+        found = select(threads).filter_by(user=self._user, name=checked_name(name))
+        if row := connection.execute(found.with_for_update(key_share=True) if hold else found).first():
             return row
         raise _no_such(name)
 

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import json
 import secrets
+import shlex
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from sqlalchemy import Connection, bindparam, insert, select, union_all, update
+from sqlalchemy import Connection, Text, bindparam, cast, insert, select, union_all, update
 
 from gofer.errors import BusyError, NotFoundError, StorageError
 from gofer.events import Json
-from gofer.storage.checkpoints import open_saver
+from gofer.storage.checkpoints import drop_checkpoints
 from gofer.storage.database import Database
 from gofer.storage.schema import decision_keys, messages, summaries, threads, turns
+from gofer.storage.summaries import without_forgotten_facts
 
 RUNNING, CANCELLED, PAUSED = "running", "cancelled", "needs_approval"
 _TITLE_LENGTH = 60
+_MOST_CHARACTERS_READ = 64_000_000
+"""Of earlier turns, for one question. That is two of the largest."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +68,9 @@ _ADD_TURN = insert(turns)
 _UPDATE_TURN = update(turns).where(*_this_turn, turns.c.writer == bindparam("expected_writer"))
 _ADD_MESSAGE = insert(messages)
 _MESSAGES = (
-    select(messages.c.role, messages.c.text, messages.c.details, messages.c.turn)
+    select(messages.c.role, messages.c.text, cast(messages.c.details, Text), messages.c.turn)
     .where(messages.c.thread_id == bindparam("thread"), messages.c.turn.between(bindparam("first"), bindparam("last")))
-    .order_by(messages.c.turn, messages.c.id)
+    .order_by(messages.c.turn.desc(), messages.c.id.desc())
 )
 _LATEST_SUMMARY = (
     select(summaries.c.through, summaries.c.text, summaries.c.untrusted)
@@ -73,6 +78,11 @@ _LATEST_SUMMARY = (
     .order_by(summaries.c.through.desc())
     .limit(1)
 )
+
+
+def how_to_decide(thread: str) -> str:
+    name = shlex.quote(thread)
+    return f"Run `gofer approve {name}` or `gofer deny {name}`"
 
 
 def _new_writer() -> str:
@@ -87,7 +97,7 @@ class Transcript:
         self.user = user
         self.name = name
 
-    def begin(self, question: Message, key: str | None) -> StoredTurn:
+    def begin(self, question: Message, key: str | None, outcome: Json | None = None) -> StoredTurn:
         """Stores the question as a new turn, and the thread if it is new."""
         now = time.time()
         with self.database.write() as connection:
@@ -99,12 +109,10 @@ class Transcript:
                 title = " ".join(question.text[: 4 * _TITLE_LENGTH].split())[:_TITLE_LENGTH]
                 row = {"user": self.user, "name": self.name, "title": title, "created_at": now, "updated_at": now}
                 thread_id, number = connection.execute(_ADD_THREAD, row | {"turns": 1}).scalar_one(), 1
-            turn = StoredTurn(thread_id, number, _new_writer(), RUNNING, {}, [question])
-            state = {"key": key, "writer": turn.writer, "status": RUNNING, "started_at": now, "outcome": {}}
+            turn = StoredTurn(thread_id, number, _new_writer(), RUNNING, outcome or {}, [question])
+            state = {"key": key, "writer": turn.writer, "status": RUNNING, "started_at": now, "outcome": turn.outcome}
             connection.execute(_ADD_TURN, {"thread_id": thread_id, "number": number} | state)
             _add_messages(connection, turn, [question])
-        if previous and previous.status == RUNNING:
-            self.drop_checkpoints(previous)
         return turn
 
     def find(self, key: str | None = None) -> StoredTurn | None:
@@ -116,13 +124,13 @@ class Transcript:
 
     def take_over(self, turn: StoredTurn, key: str | None) -> None:
         """Makes a paused or interrupted turn ours to finish."""
-        self.drop_checkpoints(turn)
         writer = _new_writer()
         with self.database.write() as connection:
             latest = self._find(connection, None)
             if latest is None or latest.number != turn.number:
                 raise NotFoundError(f"That turn was interrupted, and thread {self.name} has gone on since.")
             self._update(connection, turn, {"writer": writer, "status": RUNNING})
+            drop_checkpoints(connection, turn.writer)
             if key and not self._find(connection, key):  # The question keeps its own key, for its own retries.
                 connection.execute(
                     insert(decision_keys), {"thread_id": turn.thread_id, "key": key, "turn": turn.number}
@@ -144,18 +152,20 @@ class Transcript:
             return Summary(), []
         with self.database.read() as connection:
             row = connection.execute(_LATEST_SUMMARY, {"thread": turn.thread_id}).first()
-            summary = Summary(*row) if row else Summary()
+            summary = self._usable(connection, turn, Summary(*row)) if row else Summary()
             first = max(summary.through + 1, turn.number - most_turns)
             return summary, _read_messages(connection, turn.thread_id, first, turn.number - 1)
 
-    def add_summary(self, turn: StoredTurn, summary: Summary) -> None:
+    def add_summary(self, turn: StoredTurn, summary: Summary) -> Summary:
+        """Returns it as it is stored."""
         with self.database.write() as connection:
+            summary = self._usable(connection, turn, summary)
             self._update(connection, turn, {"status": RUNNING})
             connection.execute(insert(summaries), {"thread_id": turn.thread_id} | vars(summary))
+        return summary
 
-    def drop_checkpoints(self, turn: StoredTurn) -> None:
-        with open_saver(self.database) as saver:
-            saver.delete_thread(turn.writer)
+    def _usable(self, connection: Connection, turn: StoredTurn, summary: Summary) -> Summary:
+        return replace(summary, text=without_forgotten_facts(connection, self.user, turn.thread_id, summary.text))
 
     def _find(self, connection: Connection, key: str | None) -> StoredTurn | None:
         thread = connection.execute(_FIND_THREAD, {"user": self.user, "name": self.name}).first()
@@ -167,12 +177,11 @@ class Transcript:
 
     def _close(self, connection: Connection, previous: StoredTurn) -> None:
         if previous.status == PAUSED:
-            raise BusyError(
-                f"Thread {self.name} is waiting for an approval. "
-                f"Run `gofer approve {self.name}` or `gofer deny {self.name}` first."
-            )
+            raise BusyError(f"Thread {self.name} is waiting for an approval. {how_to_decide(self.name)} first.")
         if previous.status == RUNNING:  # We hold the lock, so its process died or froze.
             self._update(connection, previous, {"status": CANCELLED, "writer": _new_writer()})
+        if previous.status in (RUNNING, CANCELLED):  # It may have been about to pause.
+            drop_checkpoints(connection, previous.writer)
 
     def _update(self, connection: Connection, turn: StoredTurn, values: Json) -> None:
         which = {"thread": turn.thread_id, "turn": turn.number, "expected_writer": turn.writer}
@@ -187,4 +196,16 @@ def _add_messages(connection: Connection, turn: StoredTurn, added: Sequence[Mess
 
 
 def _read_messages(connection: Connection, thread_id: int, first: int, last: int) -> list[Message]:
-    return [Message(*row) for row in connection.execute(_MESSAGES, {"thread": thread_id, "first": first, "last": last})]
+    """Whole turns. Where they hold too much to keep in memory, only the latest."""
+    found: list[Message] = []
+    characters = 0
+    which = {"thread": thread_id, "first": first, "last": last}
+    # Postgres would send every row at once. SQLite reads one at a time as it is.
+    options = {"yield_per": 16} if first < last and connection.dialect.name != "sqlite" else {}
+    with connection.execute(_MESSAGES, which, execution_options=options) as newest_first:
+        for role, text, details, turn in newest_first:
+            found.append(Message(role, text, json.loads(details), turn))
+            characters += len(text) + len(details)
+            if role == "user" and characters > _MOST_CHARACTERS_READ:
+                break
+    return found[::-1]
