@@ -1,6 +1,7 @@
 """From text to a result: parse, choose a meaning for each name, work out, write down."""
 
 import re
+import threading
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice, product
@@ -17,6 +18,8 @@ from gofer.tools.calculator.working import Term, work_out
 _MOST_STEPS = 1000
 # Outside a conversion these are more often variables, times of day or money.
 _SELDOM_UNITS = {"a", "b", "c", "n", "t", "u", "y", "pm", "pound", "pounds"}
+# mpmath changes its context's precision while it works, and pint fills its registry as it goes.
+_ONE_AT_A_TIME = threading.Lock()
 _PLAIN_DENOMINATOR = 1000
 
 
@@ -29,7 +32,8 @@ class Result:
 
 
 def evaluate(expression: str, previous: Json | None) -> Result:
-    return _result(_first_that_fits(parse(expression), previous))
+    with _ONE_AT_A_TIME:
+        return _result(_first_that_fits(parse(expression), previous))
 
 
 def is_calculation(text: str) -> bool:
@@ -37,7 +41,8 @@ def is_calculation(text: str) -> bool:
         tree = parse(text)
         if not _asks(tree):
             return False
-        _first_that_fits(tree, {"value": "1"})
+        with _ONE_AT_A_TIME:
+            _first_that_fits(tree, {"value": "1"})
     except MismatchError:
         # The unit of ans is not known here.
         return any(tree.find_data("ans"))

@@ -60,6 +60,8 @@ def _scan(text: str) -> list[Piece]:
     while word := _WORD.search(text, at):
         numeral = (numerals.NUMERAL_IN_LIST if in_list[-1] else numerals.NUMERAL).match(text, word.start())
         token = numeral or word
+        if in_list[-1] and found[-1].text == "," and re.match(r"0\d", token[0]):
+            raise UnreadableError("Those commas may group digits or separate numbers. Put a space between numbers.")
         if token[0] == "(":
             in_list.append(tight_commas and bool(found) and _takes_several(found[-1].text))
         elif token[0] == ")" and len(in_list) > 1:
