@@ -152,6 +152,7 @@ __import__('os')          ¦ Cannot read
 1,2,3 + 1                 ¦ ambiguous
 2x - 3                    ¦ no variables
 max(1,000,900)            ¦ may group digits
+3 dB + 3 dB               ¦ “dB” is not a unit
 5 of 7                    ¦ needs a share
 5 kg to m                 ¦ measure different things
 2 km + 3                  ¦ measure different things

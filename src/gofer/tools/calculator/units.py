@@ -135,7 +135,9 @@ def _known(name: str) -> str | None:
             unit = f"international_{unit}"
         definition = _registry()._units[unit]
         odd_prefix = prefix and (unit in _NOT_PREFIXED or not definition.is_multiplicative)
-        if not odd_prefix and not definition.is_logarithmic:
+        # Otherwise dB would be a tenth of a byte.
+        splits_a_bit = unit in ("bit", "byte") and _registry()._prefixes[prefix].value < 1
+        if not odd_prefix and not splits_a_bit and not definition.is_logarithmic:
             return str(prefix + unit)
     return None
 
