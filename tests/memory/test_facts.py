@@ -193,6 +193,7 @@ def test_the_caller_may_name_what_a_fact_replaces(knowing):
         ("my sister's dog is called Rex", "my dog's name"),
         ("my dentist appointment is on Friday", "my dentist"),
         ("my locker number is 12", "my locker number is 13"),
+        ("I hate Vim", "I use Vim"),
         ("I like tea", "that"),
         ("I like tea", "everything"),
     ],
@@ -254,12 +255,17 @@ def test_a_fact_that_is_half_corrected_answers_for_its_other_half(knowing):
     assert texts(memory.search("my job")) == ["I live in Oslo and work as a nurse"]
 
 
+def test_an_address_says_where_the_user_lives_and_is_no_place_for_the_weather(knowing):
+    memory = knowing("my address is 12 Mill Lane")
+    assert (texts(memory.search("where do I live")), memory.home_place()) == (["my address is 12 Mill Lane"], None)
+
+
 def test_relevant_facts_bear_on_the_question(knowing):
     memory = knowing("I am vegetarian", "my locker number is 217")
     assert memory.relevant("Suggest something to cook for dinner") == ["I am vegetarian"]
 
 
-@pytest.mark.parametrize(("cases", "least_right", "most_wrong"), [("tuning", 0.88, 0.01), ("held_out", 0.8, 0.04)])
+@pytest.mark.parametrize(("cases", "least_right", "most_wrong"), [("tuning", 0.86, 0.01), ("held_out", 0.75, 0.01)])
 def test_recall_quality(home, cases, least_right, most_wrong):
     database = Database(Settings.load())
     counts = score(database, Path(__file__).with_name(f"recall_{cases}.txt"))

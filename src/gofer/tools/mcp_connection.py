@@ -68,6 +68,14 @@ class _Server(BaseModel):
         return self
 
 
+def _secrets(written: Json, server: _Server) -> list[str]:
+    """The values given to the server under a name such as API_KEY. A number, as in MAX_TOKENS, is not one."""
+    variables = {name: os.environ.get(name, "") for name in _VARIABLE.findall(str(written))}
+    given = (*variables.items(), *server.env.items(), *server.headers.items())
+    values = (value.rpartition(" ")[2] for name, value in given if _SECRET_NAME.search(name))  # Without "Bearer".
+    return [value for value in values if len(value) >= _SHORTEST_SECRET and any(map(str.isalpha, value))]
+
+
 class _Session:
     """One life of a connection. The SDK's contexts must be left by the task that entered them, so it has its own."""
 
@@ -153,6 +161,7 @@ class Connection:
         except ValidationError as error:
             fault = error.errors()[0]
             self._fault = ": ".join([*map(str, fault["loc"]), fault["msg"].removeprefix("Value error, ")])
+        self._secrets = _secrets(written, self._server) if self._server else []
         self._session: _Session | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._tools: list[mcp_types.Tool] = []
@@ -199,11 +208,8 @@ class Connection:
 
     def without_secrets(self, text: str) -> str:
         """A server may echo what it was given to sign in with."""
-        given = [*os.environ.items(), *((self._server.env | self._server.headers).items() if self._server else ())]
-        for name, value in given:
-            secret = value.rpartition(" ")[2]  # Without "Bearer".
-            if _SECRET_NAME.search(name) and len(secret) >= _SHORTEST_SECRET and not secret.isalpha():
-                text = text.replace(secret, "[key]")
+        for secret in self._secrets:
+            text = text.replace(secret, "[key]")
         return clean(text)
 
     async def aclose(self) -> None:

@@ -61,8 +61,10 @@ class Index:
 
     def naming(self, question: Question, among: Iterable[Entry] | None = None) -> list[Entry]:
         """The facts that hold every term of the question, and of those the ones nearest to its subject."""
-        found = [entry for entry in (self.current if among is None else among) if question.is_named_by(entry.statement)]
-        if not found or not question.terms:
+        pool = self.current if among is None else among
+        sharing = [entry for entry in pool if not question.terms.isdisjoint(entry.statement.answers)]
+        found = [entry for entry in sharing if question.is_named_by(entry.statement)]
+        if not found:
             return []
         nearest = min(question.distance(entry.statement) for entry in found)
         return [entry for entry in found if question.distance(entry.statement) == nearest]
@@ -92,7 +94,10 @@ class Index:
         entries, matrix = self._embedded
         if vector is None or matrix is None:
             return []
-        similarities = matrix @ as_matrix([vector])[0]
+        import numpy as np
+
+        # Not `@`: BLAS starts threads for this, which on a busy machine cost more than they save.
+        similarities = np.einsum("ij,j->i", matrix, as_matrix([vector])[0])
         return [(float(similarities[row]), entries[row]) for row in (-similarities).argsort()[:_CANDIDATES]]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from gofer.storage.memory.statements import NAME, TIME, Statement
+from gofer.storage.memory.statements import NAME, PARKED, TIME, Statement
 from gofer.storage.memory.vocabulary import OTHERS, PERSONAL, keywords, term, terms, tidy, with_kinds, words
 
 _EVERYTHING = re.compile(
@@ -16,8 +16,7 @@ _POLITE_OPENING = re.compile(r"^(do|can|could|would|did) (you|i (ever )?(tell|sa
 _YES_OR_NO = re.compile(r"(do|does|did|am|is|are|have|has) ", re.I)
 # Nothing but the word itself or its synonym answers these.
 _EXACT = OTHERS | terms("name age birthday live hometown allergy phone email address anniversary password pin")
-_LIKE, _HATE, _PARKED = terms("like"), terms("hate"), terms("parked")
-_USE = terms("use")
+_LIKE, _HATE, _USE = terms("like"), terms("hate"), terms("use")
 _PLACES = terms("live hometown address place spot")
 _ALSO_ORDINARY_WORDS = terms("name age live work birthday")
 _A_PLACE = re.compile(
@@ -46,6 +45,8 @@ class Question:
     def is_named_by(self, fact: Statement) -> bool:
         """Whether the fact holds every term that was asked for."""
         missing = self.terms - fact.answers
+        if len(missing) > 1:
+            return False
         # "Do I like olives?" "I hate olives."
         is_opposite = missing == _LIKE and fact.answers >= _HATE and self.is_yes_or_no
         return (is_opposite or not missing or (missing == _USE and len(self.terms) > 1)) and not self.rules_out(fact)
@@ -53,12 +54,13 @@ class Question:
     def rules_out(self, fact: Statement) -> bool:
         """Whether the fact is about someone or something else, however alike the two sound."""
         missing = self.terms - fact.answers
-        if missing & _EXACT or self._asks_of_another(fact):
+        if missing & _EXACT or self._asks_of_another(fact) or self._asks_another_way(fact):
             return True
-        if self._asks_another_way(fact):
+        # "I like live music" does not say where I live.
+        if len(self.terms) == 1 and self.terms <= (_ALSO_ORDINARY_WORDS & fact.terms) - fact.topics:
             return True
-        if len(self.terms) == 1 and self.terms <= _ALSO_ORDINARY_WORDS & fact.terms - fact.topics:
-            return True
+        if not missing:
+            return False
         # "My favourite film" is not answered by "my favourite book", nor "my gym code" by "my door code".
         unasked = fact.subject - self.terms - NAME - _LIKE - OTHERS
         if missing - _USE and unasked and fact.subject & self.terms:
@@ -77,16 +79,18 @@ class Question:
             return not TIME.search(" ".join(fact.wording))
         if "where" in self.said:
             return not (fact.subject & _PLACES or _A_PLACE.search(" ".join(fact.wording)))
-        return fact.subject == _PARKED and not self.terms & _PARKED
+        return fact.subject == PARKED and not self.terms & PARKED
 
     def _asks_of_another(self, fact: Statement) -> bool:
         """The fact "my sister lives in Rome" answers "who lives in Rome", and not "where do I live" at all."""
+        if not fact.owner:
+            return False
         others = fact.owner & OTHERS
         if self.terms & with_kinds(fact.owner):
             return len(others) > 1 and not others <= self.terms  # My sister's dog is not my dog.
         if not self.said & {"i", "my", "we", "our"} and ("who" in self.said or self.terms & terms(fact.value)):
             return False
-        return bool(others or (fact.owner and self.terms & PERSONAL))
+        return bool(others or self.terms & PERSONAL)
 
 
 def read_question(text: str) -> Question:

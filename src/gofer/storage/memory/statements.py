@@ -12,7 +12,7 @@ from typing import Literal
 from gofer.settings import Units
 from gofer.storage.memory.vocabulary import OTHERS, PERSONAL, keywords, term, terms, tidy, with_kinds, words
 
-HOME, NAME = terms("live"), terms("name")
+HOME, NAME, PARKED = terms("live"), terms("name"), terms("parked")
 TIME = re.compile(
     r"\d|\b(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?"
     r"|dec(ember)?|(mon|tues|wednes|thurs|fri|satur|sun|to|week|yester)days?|tomorrow|tonight|noon|midnight|morning"
@@ -32,6 +32,7 @@ _PATTERNS = [
         (rf"{_WHO} {_ADVERBS}(?:lives?|living) at (?P<value>.+)", "address", "live"),
         (rf"{_WHO} {_ADVERBS}(?:works?|working) (?:now )?as (?P<value>.+)", "work", "title"),
         (rf"{_WHO} {_ADVERBS}(?:works?|working) (?:now )?(?:at|for) (?P<value>.+)", "work company", ""),
+        (r"my (?:home )?address is (?:now )?(?P<value>.+)", "address", "live"),
         (r"(?:you can |please )?call me (?P<value>.+)", "name", ""),
         (rf"{_WHO} {_ADVERBS}(?:am|is|turned) (?:now )?(?P<value>\d{{1,3}})(?: years old)?", "age", ""),
         (rf"i {_ADVERBS}drives? (?P<value>an? .+)", "car", ""),
@@ -119,7 +120,7 @@ class Statement:
         if self.subject & _HOLDS_ONE_VALUE:
             if self.subject & _VALUE_OF_ANY_KIND and "remark" not in kinds:
                 return True
-            return len(kinds) == 1 and (kinds != {"remark"} or "park" in self.subject)
+            return len(kinds) == 1 and (kinds != {"remark"} or self.subject == PARKED)
         if kinds == {"number"}:  # "180 cm" is no correction of "80 kg", nor "at 3" of "on Friday".
             return _shape(self.value) == _shape(old.value)
         # "My car is red" and "my car is a Volvo" are both true.

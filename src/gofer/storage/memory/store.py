@@ -7,9 +7,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from gofer.errors import NotFoundError, UsageError
@@ -152,18 +153,11 @@ class Memory:
             held = _indexes.setdefault(self._database, {})
             index = held.get(self._user, Index())
         if index.revision != revision:
+            known = index.entries
             if not deleted_at_revision <= index.revision < revision:
                 index = Index()
             changed = select(facts).where(facts.c.user == self._user, facts.c.revision > index.revision)
-            entries = index.entries | {
-                row.id: Entry(
-                    Fact(row.id, row.text, row.created_at, row.superseded_at),
-                    row.lineage,
-                    read(row.text),
-                    row.embedding,
-                )
-                for row in connection.execute(changed.order_by(facts.c.revision))
-            }
+            entries = index.entries | {row.id: _entry(row, known.get(row.id)) for row in connection.execute(changed)}
             index = Index(revision, dict(sorted(entries.items())))
         with _indexes_lock:
             held.pop(self._user, None)
@@ -207,6 +201,12 @@ class Memory:
         return self._index()
 
 
+def _entry(row: Row[*tuple[Any, ...]], known: Entry | None) -> Entry:
+    # Reading the text is most of the cost of loading a fact.
+    statement = known.statement if known and known.fact.text == row.text else read(row.text)
+    return Entry(Fact(row.id, row.text, row.created_at, row.superseded_at), row.lineage, statement, row.embedding)
+
+
 def _within_limit(text: str) -> str:
     if len(text) > LONGEST_FACT:
         raise UsageError(f"Memory takes at most {LONGEST_FACT:,} characters at a time, and that has {len(text):,}.")
@@ -235,7 +235,7 @@ def _described(index: Index, pool: list[Entry], text: str) -> list[Entry]:
     statement, question = read(text), read_question(text)
     if exact := [entry for entry in pool if entry.statement.wording == statement.wording]:
         return exact
-    found = index.naming(question, pool)
+    found = index.naming(question, (entry for entry in pool if question.terms <= entry.statement.answers))
     if question.terms <= OTHERS:  # "My dentist" does not name "my dentist appointment".
         found = [entry for entry in found if entry.statement.subject <= OTHERS | PERSONAL | {"best"}]
     if statement.negated or "i" in question.said:  # Nor "I like tea" its opposite.
