@@ -35,9 +35,7 @@ def named_server(options: Options) -> Remote | None:
     if not (url := os.environ.get("GOFER_SERVER")):
         return None
     if options.given.keys() - {"system"}:
-        raise UsageError(
-            "With GOFER_SERVER set, the server's settings choose the model, the tools and what is allowed."
-        )
+        raise UsageError("With GOFER_SERVER set, the server's settings choose the model, tools and approvals.")
     return Remote(Internet(url), options.given.get("system"))
 
 

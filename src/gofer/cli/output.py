@@ -42,7 +42,8 @@ def say_columns(rows: Iterable[Sequence[object]]) -> None:
 
 
 def call_line(call: Call) -> str:
-    line = f"{'·' if call.ok else '✗'} {f'{call.specialist}: ' if call.specialist else ''}{signature(call.tool, call.args)}"
+    caller = f"{call.specialist}: " if call.specialist else ""
+    line = f"{'·' if call.ok else '✗'} {caller}{signature(call.tool, call.args)}"
     return line if len(line) <= _LINE_LENGTH else f"{line[: _LINE_LENGTH - 1]}…"
 
 

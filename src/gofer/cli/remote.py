@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from types import SimpleNamespace
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 
     from gofer.progress import Listener
 
-_ATTEMPTS = 2
+_ATTEMPTS = 3
+# A process that is dying still accepts connections for a moment.
+_SECONDS_BETWEEN_ATTEMPTS = 0.2
 
 
 class Transport(Protocol):
@@ -95,8 +98,7 @@ class Remote:
         return [PendingCall(**vars(call)) for call in self.records("GET", "/v1/thread/pending", name=thread)]
 
     def describe_model(self) -> Json:
-        about = self.call("GET", "/v1/about")
-        return {"spec": about["model"], "why": about["why"]}
+        return dict(self.call("GET", "/v1/model"))
 
     def describe_tools(self) -> list[Json]:
         return list(self.call("GET", "/v1/tools"))
@@ -149,6 +151,7 @@ class Remote:
                     raise self._unreachable(error) from None
             if heard:
                 yield from (TextWithdrawn(), Notice(f"Lost {self._transport}. Picking the turn up again."))
+            time.sleep(_SECONDS_BETWEEN_ATTEMPTS)
 
     @contextmanager
     def _response(
@@ -198,7 +201,7 @@ class RemoteThreads:
         self._remote.call("POST", "/v1/thread/rename", name=name, new=new)
 
     def undo(self, name: str) -> Any:
-        return self._remote.records("POST", "/v1/thread/undo", name=name)
+        return self._remote.records("DELETE", "/v1/thread/last-turn", name=name)
 
     def delete(self, name: str) -> None:
         self._remote.call("DELETE", "/v1/thread", name=name)

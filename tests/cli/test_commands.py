@@ -1,0 +1,88 @@
+import json
+import threading
+
+from support.providers import KEY
+
+
+def answers(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_batch_answers_every_line_of_a_file_as_people_save_it(shell):
+    lines = ["\ufeff1 + 1", "", '{"text": "ans * 2", "user": 7, "thread": "é"}', "{broken", '{"txet": "hi"}', "2 + 2"]
+    (shell.folder / "in.txt").write_bytes("\r\n".join(lines).encode() + b"\r\ncaf\xe9")
+    found = answers(shell("batch", "in.txt"))
+    assert [each["status"] for each in found] == ["answered", "failed", "failed", "failed", "answered", "failed"]
+    assert (found[0]["text"], found[1]["thread"]) == ("1 + 1 = 2", "é")
+    assert [found[n]["text"][:7] for n in (2, 3, 5)] == ["Line 4:", "Line 5:", "Line 7:"]
+    assert "txet" in found[3]["text"] and "UTF-8" in found[5]["text"]
+
+
+def test_batch_jobs_run_at_once_and_a_threads_lines_keep_their_order(shell, model):
+    together = threading.Barrier(2)
+    model.script = lambda request: f"Met as {together.wait(20) >= 0}"
+    sums = [json.dumps({"text": "ans + 1" if n else "0 + 0", "thread": "count"}) for n in range(30)]
+    found = answers(shell("batch", "--jobs", "8", stdin="\n".join(["Hello there", "Good day", *sums])))
+    assert [each["text"] for each in found[:2]] == ["Met as True"] * 2
+    assert [each["calls"][0]["data"]["value"] for each in found[2:]] == [str(n) for n in range(30)]
+
+
+def test_threads_from_list_to_delete(gofer):
+    gofer("-t", "a/b", "1234 + 1")
+    gofer("-t", "a/b", "ans * 2")
+    assert gofer("threads", "fork", "a/b", "copy", "--turn", "1").stdout == "copy\n"
+    gofer("threads", "rename", "a/b", "sums")
+    assert [line.split()[::3] for line in gofer("threads", "search", "2470").stdout.splitlines()] == [
+        ["sums", "assistant", "2"],
+        ["sums", "tool", "2"],
+    ]
+    assert "**gofer:** 1235 × 2 = 2470" in gofer("threads", "export", "sums").stdout
+    assert "--yes" in gofer("threads", "delete", "sums", code=2).stderr
+    gofer("threads", "delete", "sums", "--yes")
+    assert [(each["name"], each["turns"]) for each in json.loads(gofer("threads", "list", "--json").stdout)] == [
+        ("copy", 1)
+    ]
+    assert json.loads(gofer("threads", "export", "copy", "--json").stdout)["messages"][-1]["text"] == "1234 + 1 = 1235"
+
+
+def test_a_corrected_fact_can_be_seen_and_restored(gofer):
+    gofer("1 + 1")
+    gofer("memory", "add", "I live in Oslo")
+    assert "memory restore 1" in gofer("memory", "add", "I", "live", "in", "Bergen").stdout
+    assert gofer("memory", "list", "--all").stdout == "1  I live in Oslo (superseded)\n2  I live in Bergen\n"
+    gofer("memory", "restore", "1")
+    assert gofer("memory", "forget", "1").stdout == "Forgot: I live in Oslo\n"
+
+
+def test_tools_are_listed_and_run_by_hand(shell):
+    access = {tool["name"]: tool["access"] for tool in json.loads(shell("tools", "list", "--json").stdout)}
+    assert (access["calculate"], access["remember"], access["forget"]) == ("read-only", "allowed", "asks first")
+    assert shell("tools", "run", "calculate", "-2", "+", "5").stdout == "-2 + 5 = 3\n"
+    assert "Texas" in shell("tools", "run", "get_weather", "place=Paris, Texas", "day=tomorrow").stdout
+
+
+def test_the_default_model_is_set_without_losing_other_settings(shell):
+    shell.home.mkdir()
+    (shell.home / "settings.toml").write_text("# Mine.\n[limits]\nretries = 1\n")
+    shell("models", "default", "ollama:llama3")
+    assert json.loads(shell("models", "list", "--json").stdout)["default"] == "ollama:llama3"
+    assert "# Mine." in (shell.home / "settings.toml").read_text()
+
+
+def test_the_graph_is_drawn(shell):
+    assert "collect" in shell("graph").stdout
+    assert "tools --> collect;" in shell("graph", "--mermaid").stdout
+
+
+def test_doctor_names_keys_but_not_their_values_and_gives_each_fault_its_fix(shell):
+    healthy = shell("doctor", ANTHROPIC_API_KEY=KEY).stdout
+    assert "because ANTHROPIC_API_KEY is set" in healthy and KEY not in healthy
+    (shell.home / "gofer.db").write_bytes(b"not a database" * 100)
+    faults = [line for line in shell("doctor", "-m", "openai:x", code=1).stdout.splitlines() if "FAULT" in line]
+    assert ("Set OPENAI_API_KEY" in faults[0], "Restore a backup" in faults[1]) == (True, True)
+
+
+def test_completion_in_bash(shell):
+    line = 'eval "$(gofer completion bash)"; COMP_WORDS=(gofer threads se); COMP_CWORD=2; _gofer_completion gofer'
+    assert shell.script(f"{line}; echo $COMPREPLY").stdout == "search\n"
+    assert all("_GOFER_COMPLETE" in shell("completion", name).stdout for name in ("zsh", "fish"))
