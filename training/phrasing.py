@@ -3,13 +3,15 @@
 import re
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from random import Random
 
 from gofer.models.pocket import sums
+from gofer.models.pocket.history import abridged
 from gofer.models.pocket.language import VERBS, Scene, parse
 from gofer.models.pocket.replies import QUESTIONS, SMALL_TALK
-from gofer.models.pocket.words import Word, plain, read
+from gofer.models.pocket.words import Word, mark, plain, read
 from training import slots
 
 FOLDER = Path(__file__).with_name("phrasings")
@@ -24,11 +26,11 @@ class Example:
     reply: str
     earlier: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def scene(self) -> Scene:
-        return Scene(read(self.line), tuple(_read_calls(turn) for turn in self.earlier))
+        return Scene(read(self.line), tuple(abridged(_read_calls(turn)) for turn in self.earlier))
 
-    @property
+    @cached_property
     def target(self) -> str:
         return plain(_read_calls(self.reply))
 
@@ -47,8 +49,8 @@ class Example:
                 if strange := set(parts[0].split()) - sums.vocabulary(word.text for word in scene.words):
                     return f"nothing says or implies {min(strange)!r}"
             else:
-                for part in parts[1:] if verb == "money" and parts[0] in ("1", sums.LAST_RESULT) else parts:
-                    if part and scene.typed(part) is None:
+                for part in set(parts) - ({"1", sums.LAST_RESULT} if verb == "money" else {""}):
+                    if scene.typed(part) is None:
                         return f"{part!r} is not in the conversation"
         if {"calc", "money"} & {step.verb for step in steps} and (
             number := sums.unused_number(scene.line, self.target)
@@ -118,4 +120,4 @@ def read_all() -> list[Phrasing]:
 def _read_calls(text: str) -> list[Word]:
     """As `read`, but the call language's marks stay what they are."""
     pieces = re.split(r"(?<= )([;|@])(?= )", text)
-    return [word for piece in pieces for word in ([Word(piece, f"{piece} ")] if piece in (";", "|", "@") else read(piece))]
+    return [word for piece in pieces for word in ([mark(piece)] if piece in (";", "|", "@") else read(piece))]

@@ -43,7 +43,9 @@ def _invented_name(random: Random) -> str:
     starts = "b br c ch d f g gr h j k kh l m n p qu r s sh st t th v w y z".split()
     vowels = "a a e e i o o u ai ou ee".split()
     ends = ["", "", "", "", "n", "r", "l", "s", "m", "k", "nd", "x", "tt"]
-    return "".join(random.choice(starts) + random.choice(vowels) for _ in range(random.randint(1, 3))) + random.choice(ends)
+    return "".join(random.choice(starts) + random.choice(vowels) for _ in range(random.randint(1, 3))) + random.choice(
+        ends
+    )
 
 
 _GENERATED: dict[str, Callable[[Random], str]] = {
@@ -52,8 +54,12 @@ _GENERATED: dict[str, Callable[[Random], str]] = {
     "small": lambda random: str(random.randint(2, 12)),
     "big": lambda random: random.choice(("{}", "{:,}")).format(_whole(random, 2.5) * random.choice((500, 1000, 10000))),
     "price": _price,
-    "pct": lambda random: str(random.choice((5 * random.randint(1, 16), random.randint(2, 99), random.randint(1, 24) + 0.5))),
-    "fraction": lambda random: random.choice("1/2 1/3 2/3 1/4 3/4 1/5 2/5 3/5 1/6 5/6 1/8 3/8 5/8 7/8 7/10 5/16".split()),
+    "pct": lambda random: str(
+        random.choice((5 * random.randint(1, 16), random.randint(2, 99), random.randint(1, 24) + 0.5))
+    ),
+    "fraction": lambda random: random.choice(
+        "1/2 1/3 2/3 1/4 3/4 1/5 2/5 3/5 1/6 5/6 1/8 3/8 5/8 7/8 7/10 5/16".split()
+    ),
     "year": lambda random: str(random.randint(1900, 2030)),
     "date_number": lambda random: str(random.randint(1, 28)),
     "invented": _invented_name,

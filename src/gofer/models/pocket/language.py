@@ -86,7 +86,7 @@ def grammar(scene: Scene) -> str:
     """GBNF that admits only well-formed replies, made of this scene's own words."""
     words = scene.words
     copyable = [word.text for word in words if word.text not in (";", "|", "@")]
-    links = [word.text for word in scene.words if word.text.startswith(LINK)]
+    links = [word.text for word in words if word.text.startswith(LINK)]
     # Rule N is word N, and then perhaps rule N + 1: a run of neighbouring words.
     runs, last = {}, -1
     for source in scene.sources:
@@ -98,7 +98,7 @@ def grammar(scene: Scene) -> str:
     steps = [
         '" calc" term+',
         '(" weather" | " time") span? (" @" span)?',
-        '" money" amount " |" span " |" span',
+        f'" money" amount " |" (span | " {sums.LAST_RESULT}") " |" span',
         '(" define" | " stock" | " remember" | " recall" | " forget") span',
         '" search" span (" |" span)?',
         '" no" span?',

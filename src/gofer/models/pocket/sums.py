@@ -12,7 +12,7 @@ _ALWAYS = f"+ - * / ^ ( ) ! % , 1 mod of to pi {LAST_RESULT} {_FUNCTIONS} celsiu
 # A number that the question does not hold may still be implied by one of its words.
 _IMPLIED = {
     "2": r"half|halve[ds]?|doubl\w+|twice|squar\w+|pairs?|couple|both|second|circle|radius|diameter|perimeter|triangle"
-    r"|midpoint|halfway|each way|round trip|and back|fortnight\w*|biweekly|cents?|penny|hundredths?|bmi|²",
+    r"|midpoint|halfway|each way|round trip|and back|fortnight\w*|biweekly|cents?|penny|hundredths?|bmi|itself|²",
     "3": r"thirds?|tripl\w+|trebl\w+|thrice|cub\w+|thousandths?|³",
     "4": r"quarter\w*|fourths?|quadrupl\w+|square",
     "5": r"fifths?|quintupl\w+",
@@ -45,9 +45,10 @@ def vocabulary(words: Iterable[str]) -> set[str]:
 def unused_number(line: Words, reply: str) -> str | None:
     """A number of the line that the reply ignores, though nothing in the wording puts it aside."""
     used = Counter(map(_cardinal, reply.split()))
-    used.update(before or after for before, after in _PUT_ASIDE.findall(plain(line)))
+    excused = {before or after for before, after in _PUT_ASIDE.findall(plain(line))}
     for word in line:
-        if is_number(word.text) and word.typed.strip().lower() != "one":  # "Which one", "each one".
+        # "One" is often no count at all: "each one", "one of them".
+        if is_number(word.text) and word.text not in excused and word.typed.strip().lower() != "one":
             used[_cardinal(word.text)] -= 1
             if used[_cardinal(word.text)] < 0:
                 return word.typed.strip()

@@ -1,0 +1,105 @@
+"""Checks the model's reply against the conversation, and turns what passes into tool calls and fixed text."""
+
+import re
+from dataclasses import dataclass, field
+
+from gofer.errors import ToolError
+from gofer.events import Json
+from gofer.models.pocket import replies, sums
+from gofer.models.pocket.history import History, Quantity
+from gofer.models.pocket.language import VERBS, Scene, Step, parse
+from gofer.models.pocket.words import as_typed
+from gofer.tools.calculator import evaluate
+from gofer.tools.currencies import currency_code
+from gofer.tools.days import is_day
+
+_PART_OF_TODAY = re.compile(r"\b(?:tonight|this (?:morning|afternoon|evening))\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Plan:
+    calls: list[tuple[str, Json]] = field(default_factory=list)
+    text: str = ""
+    declined: bool = False
+    goes_on: bool = False
+    """Further calls need these calls' results."""
+
+
+class _Refusal(Exception):
+    """The message is what the user is told."""
+
+
+def plan(reply: str, history: History) -> Plan:
+    """The next calls of the turn in progress: those not yet made, up to one that needs an earlier one's result."""
+    scene, steps = history.scene, list(dict.fromkeys(parse(reply)))
+    if steps[0].verb == "say":
+        return Plan(text=replies.SMALL_TALK[steps[0].parts[0]])
+    wanted = [step for step in steps if step.verb in VERBS]
+    notes = [_note(step, scene, is_partial=bool(wanted)) for step in steps if step.verb not in VERBS]
+    if any(step.verb in ("calc", "money") for step in wanted) and (number := sums.unused_number(scene.line, reply)):
+        return Plan(text=replies.unused_number(number), declined=True)
+
+    calls: list[tuple[str, Json]] = []
+    for step in wanted[history.calls_made :]:
+        if calls and _needs_a_result(step):
+            return Plan(calls, goes_on=True)
+        try:
+            calls.append((VERBS[step.verb].tool, _arguments(step, history, is_alone=len(steps) == 1)))
+        except _Refusal as refusal:
+            notes = [*history.failures, str(refusal), *notes]
+    return Plan(calls, "\n".join(dict.fromkeys(notes)), declined=bool(notes))
+
+
+def _note(step: Step, scene: Scene, is_partial: bool) -> str:
+    if step.verb == "ask":
+        return replies.QUESTIONS[step.parts[0]]
+    return replies.left_out(scene.typed(step.parts[0]) or "the rest") if is_partial else replies.CANNOT
+
+
+def _needs_a_result(step: Step) -> bool:
+    return step.verb in ("calc", "money") and any(sums.LAST_RESULT in part.split() for part in step.parts)
+
+
+def _arguments(step: Step, history: History, is_alone: bool) -> Json:
+    scene, last = history.scene, history.last_result
+    if _needs_a_result(step) and last is None:
+        raise _Refusal(replies.NO_NUMBER)
+    if step.verb == "calc":
+        expression = sums.expression(step.parts[0], scene.words)
+        if last and last.tool == VERBS["weather"].tool:  # To the calculator, a temperature is a bare number.
+            expression = expression.replace(f"{sums.LAST_RESULT} to ", f"{last.value} {last.unit} to ")
+        return {"expression": expression}
+    if step.verb == "money":
+        return _conversion(step, scene, last)
+    typed = [scene.typed(part) or "" for part in step.parts]
+    if step.verb in ("remember", "read") and not history.user_typed(typed[0]):
+        raise _Refusal(replies.QUESTIONS["fact" if step.verb == "remember" else "url"])
+    if step.verb == "search":
+        return {"query": " ".join(typed)}
+    arguments = {name: value for name, value in zip(VERBS[step.verb].arguments, typed, strict=False) if value}
+    if "place" in arguments and is_day(arguments["place"]) and "day" not in arguments:
+        arguments = {"day": arguments["place"]}
+    if step.verb == "weather" and is_alone and (part := _PART_OF_TODAY.search(as_typed(scene.line))):
+        arguments.setdefault("day", part[0])
+    return arguments
+
+
+def _conversion(step: Step, scene: Scene, last: Quantity | None) -> Json:
+    amount, source, target = step.parts
+    if last:
+        amount, source = (
+            amount.replace(sums.LAST_RESULT, last.value),
+            last.unit if source == sums.LAST_RESULT else source,
+        )
+    codes = []
+    for name in (scene.typed(span) or span for span in (source, target)):
+        if not (code := currency_code(name)):
+            raise _Refusal(replies.unknown_currency(name) if name else replies.QUESTIONS["currency"])
+        codes.append(code)
+    if codes[0] == codes[1]:
+        raise _Refusal(replies.QUESTIONS["currency"])
+    try:
+        number = float(evaluate(amount).data["value"])
+    except ToolError:
+        raise _Refusal(replies.unused_number(amount)) from None
+    return {"amount": int(number) if number.is_integer() else number, "source": codes[0], "target": codes[1]}

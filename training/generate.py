@@ -1,0 +1,141 @@
+"""Writes the training examples, and puts the base model beside them. The same seed gives the same examples."""
+
+import argparse
+import gzip
+import json
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from random import Random
+
+from gofer.models.pocket import weights
+from gofer.models.pocket.history import TURNS_SEEN
+from gofer.models.pocket.language import SIGNATURE, VERBS, parse
+from training import arithmetic
+from training.noise import roughen
+from training.phrasing import Example, Phrasing, fill, read_all
+
+# Each file's share of the examples, then the shares of those that are put together here.
+SHARES = {
+    "weather": 8, "time": 6, "currency": 6, "stocks": 3.5, "words": 4.5, "search": 8, "pages": 1,
+    "decline": 11, "traps": 3, "stories": 3, "talk": 2, "missing": 1.5, "memory": 7,
+    "everyday": 8, "units": 5, "arithmetic": 5, "followups": 8, "several": 2,
+    "built sums": 8, "built follow-ups": 3, "joined": 6,
+}  # fmt: skip
+_JOINED = (
+    "weather",
+    "time",
+    "currency",
+    "stocks",
+    "words",
+    "search",
+    "pages",
+    "memory",
+    "units",
+    "built sums",
+    "decline",
+)
+_AND = (
+    "[ and | and | and |, and |, and also | and also |? also, |. also |? and |; |, |? |. | and then |, then |. oh and ]"
+)
+_EXAMPLES_A_JOB = 2500
+_HERE = re.compile(r"\b(?:here|outside|my|me|i|we|our|local\w*|home|out|area)\b")
+
+
+class Generator:
+    def __init__(self, phrasings: list[Phrasing], seed: str) -> None:
+        self._random = Random(seed)
+        self._by_file: dict[str, list[Phrasing]] = defaultdict(list)
+        for phrasing in phrasings:
+            self._by_file[phrasing.file].append(phrasing)
+        self._built = {"built sums": self._sum, "built follow-ups": self._follow_up, "joined": self._joined}
+        self._shares = {kind: share for kind, share in SHARES.items() if kind in self._by_file | self._built}
+
+    def __iter__(self) -> Iterator[tuple[str, Example]]:
+        while True:
+            (kind,) = self._random.choices(list(self._shares), list(self._shares.values()))
+            example = self._after_other_turns(roughen(self._draw(kind), self._random))
+            if example.scene.line and not example.fault():
+                yield kind, example
+
+    def _draw(self, kind: str) -> Example:
+        if kind in self._built:
+            return self._built[kind]()
+        return self._random.choice(self._by_file[kind]).example(self._random)
+
+    def _single(self, *kinds: str) -> Example:
+        """One request that stands by itself."""
+        while True:
+            example = self._draw(self._random.choice([kind for kind in kinds if kind in self._shares]))
+            if not example.earlier and ";" not in example.reply and not example.reply.startswith(("say", "ask")):
+                return example
+
+    def _sum(self) -> Example:
+        return arithmetic.question(self._random)
+
+    def _follow_up(self) -> Example:
+        before = self._single("built sums", "built sums", "everyday", "everyday", "units", "currency", "stocks")
+        if self._random.random() < 0.25:
+            before = arithmetic.follow_up(self._random)
+        return replace(arithmetic.follow_up(self._random), earlier=(_as_history(before),))
+
+    def _joined(self) -> Example:
+        while True:
+            parts = [self._single(*_JOINED) for _ in range(self._random.choice((2, 2, 2, 2, 3)))]
+            steps = [parse(part.target)[0] for part in parts]
+            places = {bool(step.parts[0]) for step in steps if step.verb in ("weather", "time")}
+            is_brief = all(len(part.line.split()) <= 11 for part in parts)
+            # Beside a request that names a place, one that names none may or may not mean the same place.
+            if is_brief and len(places) < 2 and sum(step.verb == "no" for step in steps) < 2:
+                break
+        lines = [part.line.rstrip("?.!") for part in parts]
+        replies = [f"no {line}" if part.reply == "no" else part.reply for part, line in zip(parts, lines, strict=True)]
+        line = lines[0] + "".join(fill(_AND, self._random, {}) + each for each in lines[1:])
+        return Example(line, " ; ".join(replies))
+
+    def _after_other_turns(self, example: Example) -> Example:
+        """Most lines have nothing to do with the turns before them, and pocket must see that too."""
+        wanted = min(self._random.choice((0, 0, 0, 1, 2)), TURNS_SEEN - len(example.earlier))
+        leans_on_context = not example.earlier and example.reply.startswith("ask")
+        kinds = ("decline",) if leans_on_context else (*_JOINED, "everyday")
+        others = tuple(_as_history(self._single(*kinds)) for _ in range(wanted))
+        if others and not example.earlier:
+            before, (step, *more) = parse(others[-1])[0], parse(example.reply)
+            if before.verb == step.verb == "weather" and not (step.parts[0] or more or _HERE.search(example.line)):
+                example = replace(example, reply=example.reply.replace("weather", f"weather {before.parts[0]}", 1))
+        return replace(example, earlier=others + example.earlier)
+
+
+def _as_history(example: Example) -> str:
+    return example.reply if parse(example.reply)[0].verb in VERBS else f"said {example.line}"
+
+
+def _lines(seed: str) -> list[str]:
+    generator = Generator([phrasing for phrasing in read_all() if not phrasing.is_held_out], seed)
+    examples = (example for _, example in islice(generator, _EXAMPLES_A_JOB))
+    return [json.dumps([example.scene.prompt, f" {example.target}"]) + "\n" for example in examples]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, default=Path("training/out"))
+    parser.add_argument("--examples", type=int, default=200_000)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+
+    (options.folder / "base").mkdir(parents=True, exist_ok=True)
+    for name in weights.CHECKSUMS:
+        shutil.copyfile(weights.base_file(name), options.folder / "base" / name)
+    (options.folder / "language.json").write_text(SIGNATURE, "utf-8")
+    seeds = [f"{options.seed}-{start}" for start in range(0, options.examples, _EXAMPLES_A_JOB)]
+    with ProcessPoolExecutor() as pool, gzip.open(options.folder / "train.jsonl.gz", "wt", 1, "utf-8") as file:
+        file.writelines(islice(chain.from_iterable(pool.map(_lines, seeds)), options.examples))
+
+
+if __name__ == "__main__":
+    main()
