@@ -1,5 +1,6 @@
 """The command line: reads arguments and keys, and draws events."""
 
+import gc
 import os
 import sys
 
@@ -14,6 +15,8 @@ _PIPE_CLOSED = 141
 
 
 def main() -> None:
+    # At the default of 700, a fifth of the start goes on looking for garbage among modules that are being imported.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
@@ -30,4 +33,5 @@ def main() -> None:
         os._exit(_INTERRUPTED)
     except BrokenPipeError:
         os._exit(_PIPE_CLOSED)
+    gc.freeze()  # And as much again on the way out.
     sys.exit(code)

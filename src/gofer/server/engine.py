@@ -1,7 +1,6 @@
 """The resident engine: the server on a private Unix socket, for as long as it is wanted."""
 
 import asyncio
-import gc
 import os
 import socket
 import sys
@@ -11,7 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from starlette.types import Receive, Scope, Send
+
+from gofer.assistant import Assistant
 from gofer.errors import UsageError
+from gofer.server.app import create_app
+from gofer.server.process import Server
 from gofer.settings import Settings
 
 _IDLE_SECONDS = 15 * 60
@@ -19,13 +23,6 @@ _LOOK_SECONDS = 0.5
 
 
 def serve(settings: Settings) -> None:
-    gc.disable()  # Nothing that is imported is garbage, and looking for some takes a fifth of the start.
-    from starlette.types import Receive, Scope, Send
-
-    from gofer.assistant import Assistant
-    from gofer.server.app import create_app
-    from gofer.server.process import Server
-
     listener, path = _inherited_socket()
     identity = path.stat().st_ino
     # Its one user may run as much at once as they could without it, and `gofer engine stop` means now.
@@ -78,8 +75,6 @@ def serve(settings: Settings) -> None:
                 leave()
 
     server.config.app = counting
-    gc.freeze()
-    gc.enable()
     asyncio.run(run())
     os._exit(0)  # A download's thread would otherwise keep the process.
 
