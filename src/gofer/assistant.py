@@ -126,7 +126,8 @@ class Assistant:
         def put(event: Event | None) -> None:
             loop.call_soon_threadsafe(events.put_nowait, event)
 
-        turn = loop.create_task(self.aask(question, **{**options, "on_event": put}))
+        options["on_event"] = put
+        turn = loop.create_task(self.aask(question, **options))
         turn.add_done_callback(lambda _: put(None))
         try:
             while event := await events.get():
@@ -178,7 +179,8 @@ class Assistant:
 
     def stream(self, question: str, **options: Unpack[AskOptions]) -> Iterator[Event]:
         events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
-        with Running(self.aask(question, **{**options, "on_event": events.put})) as turn:
+        options["on_event"] = events.put
+        with Running(self.aask(question, **options)) as turn:
             turn.outcome.add_done_callback(lambda _: events.put(None))
             yield from iter(events.get, None)
             turn.outcome.result()

@@ -52,7 +52,7 @@ def hide_secrets_of(url: str) -> None:
     """From now on the URL's password and keys count as keys."""
     with suppress(ValueError):  # Whoever uses the URL says what is wrong with it.
         parts = urlsplit(url)
-        given = parts.password or parts.username or ""
+        given = parts.password or (parts.username if url.startswith("http") else "") or ""
         in_query = (value for name, value in parse_qsl(parts.query) if _NAMES_A_SECRET.search(name))
         _in_urls.update(secret for secret in (given, unquote(given), *in_query) if len(secret) >= _SHORTEST_KEY)
         if 0 < len(parts.password or "") < _SHORTEST_KEY:  # It may be an ordinary word, but not in this place.

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, delete, func, insert, literal, select, update
 
 from gofer.errors import NotFoundError, UsageError
 from gofer.storage.checkpoints import drop_checkpoints
@@ -165,7 +165,7 @@ class Threads:
         self._database.scrub()
 
     def _describe(self, *conditions: ColumnElement[bool], limit: int | None = None) -> builtins.list[Thread]:
-        found = (
+        found: Select[*tuple[Any, ...]] = (
             select(*threads.c["name", "title", "turns", "created_at", "updated_at"], turns.c.status)
             .join(turns, (turns.c.thread_id == threads.c.id) & (turns.c.number == threads.c.turns))
             .where(threads.c.user == self._user, *conditions)

@@ -1,0 +1,1 @@
+from agent.conftest import assistant, model, services  # noqa: F401
