@@ -11,7 +11,7 @@ from sqlalchemy import event
 from support.errands import stray_checkpoints
 from support.providers import PROTOCOLS, Call, Say, calls
 
-from gofer import Decision, ToolResult, UsageError, read_only
+from gofer import Decision, Specialist, ToolResult, UsageError, read_only
 from gofer.errors import LimitError
 from gofer.events import CallFinished, CallStarted
 from gofer.tools.base import Tool
@@ -211,6 +211,15 @@ def test_a_turn_keeps_its_rules_across_a_pause(assistant, model, services, send)
     assert all("pirate" in request.system for request in model.requests)
     assert "text from outside" in answer.pending[0].why
     assert later.ask("weather in Dhaka").status == "answered"
+
+
+def test_an_approval_waits_while_its_specialist_is_missing(assistant, model, send, sent):
+    model.script = [calls("clerk", task="Send it"), calls("send", to="a"), "Posted.", "Done."]
+    with_clerk = assistant(send, specialists=(Specialist("clerk", "Sends things.", "You send things.", ("send",)),))
+    with_clerk.ask("Go", thread="t")
+    with pytest.raises(UsageError, match="clerk is not loaded"):
+        assistant(send).approve("t")
+    assert (with_clerk.approve("t").text, sent) == ("Done.", ["a"])
 
 
 @pytest.mark.parametrize("wrong", [Decision("maybe"), Decision(args=["a"]), {"no such call": Decision()}, {}])

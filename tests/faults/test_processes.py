@@ -116,6 +116,12 @@ def test_processes_take_turns_on_a_thread_and_share_a_first_run(model, effects, 
     assert [seen[turn[0].text.split()[1]] for turn in turns[1:]] == [turn[-1].text for turn in turns[:-1]]
 
 
+def test_a_forked_child_can_make_an_assistant_of_its_own(model, effects):
+    model.script = errands.script
+    Process(errands.ask_before_and_after_a_fork, effects).wait()
+    assert list(done(effects)) == ["parent", "child"]
+
+
 def test_a_reader_that_goes_away_ends_the_command_quietly(assistant, model):
     model.script = [Say("Never read", end="stalled")]
     reading, writing = os.pipe()

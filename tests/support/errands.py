@@ -3,6 +3,8 @@
 A question is "KIND TAG", and its answer is "Done TAG". A call with a side effect adds its tag to a file.
 """
 
+import os
+import signal
 import time
 from collections import Counter
 
@@ -97,6 +99,16 @@ def stray_checkpoints(database):
 
 def files_holding(folder, words):
     return [path.name for path in folder.rglob("*") if path.is_file() and words.encode() in path.read_bytes()]
+
+
+def ask_before_and_after_a_fork(effects):
+    errand_runner(effects).ask("stamp parent")
+    if child := os.fork():
+        os.waitpid(child, 0)
+    else:
+        signal.alarm(30)  # So that a child that hangs does not outlive the test.
+        errand_runner(effects, home=effects.with_name("child")).ask("stamp child")
+        os._exit(0)
 
 
 def ask_in_turn(effects, go, thread, tags, then_delete):

@@ -122,6 +122,7 @@ def main(kills):
     with ProviderServer(script) as server:
         os.environ.pop("GOFER_DATABASE_URL", None)
         os.environ.update(server.env())
+        server._http.handle_error = lambda *_: None  # A killed client leaves half a request.
         for seed, before in enumerate(range(0, kills, KILLS_A_DATABASE)):
             with tempfile.TemporaryDirectory() as folder:
                 interrupted += kill_and_check(Path(folder), min(KILLS_A_DATABASE, kills - before), seed)

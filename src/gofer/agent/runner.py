@@ -94,9 +94,12 @@ class Runner:
         if not by_call or not by_call.keys() <= interrupts.keys():
             raise NotFoundError(f"The calls that wait in thread {self._thread} are: {', '.join(interrupts)}.")
         for call_id, decision in by_call.items():
-            tool = pending[interrupts[call_id]]["tool"]
-            if decision.action != "deny" and tool not in self._kit.specialists and not await self._kit.find(tool):
-                raise UsageError(f"The tool {tool} is not loaded. Give the same --tools as when the turn began.")
+            call = pending[interrupts[call_id]]
+            for name in filter(None, (call["specialist"], call["tool"])):
+                if decision.action != "deny" and name not in self._kit.specialists and not await self._kit.find(name):
+                    raise UsageError(
+                        f"{name} is not loaded. Give the same --tools and settings as when the turn began."
+                    )
         return {interrupts[call_id]: clean_json(asdict(decision)) for call_id, decision in by_call.items()}
 
     def _take_over(self, stored: StoredTurn, key: str | None) -> StoredTurn:
