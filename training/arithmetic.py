@@ -61,31 +61,38 @@ _COMMANDS = [
     ("halve A", "A / 2", _PRODUCT),
 ]
 _IT = "[it|that|that|the result|the result|the answer|the total|this|that number]"
-# A is the result so far.
+_PERCENT = "{pct}[%| percent]"
+# A is the result so far, and IT a word for it.
+_COMMON_STEPS = [
+    ("[add B|add B|add B to IT|plus B|+ B]", "A + B", _SUM),
+    ("[add B|add another B|add on B|add B more|increase IT by B|IT plus B]", "A + B", _SUM),
+    ("[subtract B|minus B|take away B|subtract B from IT|IT minus B]", "A - B", _SUM),
+    ("[subtract B|take B off|take off B|less B|reduce IT by B|knock off B|take B away from IT]", "A - B", _SUM),
+    ("[multiply by B|multiply IT by B|times B]", "A * B", _PRODUCT),
+    ("[multiply IT by B|multiplied by B|times IT by B|IT times B|x B]", "A * B", _PRODUCT),
+    ("[divide by B|divide IT by B|divided by B]", "A / B", _PRODUCT),
+    ("[IT divided by B|split IT B ways|IT over B|split IT [between|among] B[ people|]]", "A / B", _PRODUCT),
+]
 _STEPS = [
-    (f"[add B|add B|add B to {_IT}|plus B|add another B|add on B|add B more|increase {_IT} by B|{_IT} plus B|+ B]", "A + B", _SUM),
-    (f"[subtract B|minus B|take away B|subtract B from {_IT}|take B off|take off B|{_IT} minus B|less B|reduce {_IT} by B|knock off B|take B away from {_IT}]", "A - B", _SUM),
-    (f"[multiply by B|multiply {_IT} by B|multiply {_IT} by B|times B|multiplied by B|times {_IT} by B|{_IT} times B|x B]", "A * B", _PRODUCT),
-    (f"[divide by B|divide {_IT} by B|divide {_IT} by B|divided by B|{_IT} divided by B|split {_IT} B ways|{_IT} over B|split {_IT} [between|among] B[ people|]]", "A / B", _PRODUCT),
-] * 4 + [
-    (f"[subtract|take] {_IT} from B", "B - A", _SUM),
-    (f"add {_IT} to B", "A + B", _SUM),
-    (f"divide B by {_IT}", "B / A", _PRODUCT),
-    (f"[double {_IT}|twice that|doubled]", "A * 2", _PRODUCT),
-    (f"triple {_IT}", "A * 3", _PRODUCT),
-    (f"[halve {_IT}|take half of {_IT}|[cut|divide|split] {_IT} in half|half of {_IT}]", "A / 2", _PRODUCT),
-    (f"[take |]a third of {_IT}", "1/3 * A", _PRODUCT),
-    (f"[take |]a quarter of {_IT}", "0.25 * A", _PRODUCT),
-    (f"[square {_IT}|{_IT} squared]", "A ^ 2", _POWER),
-    (f"[cube {_IT}|{_IT} cubed]", "A ^ 3", _POWER),
-    (f"[raise |]{_IT} to the power of {{small}}", "A ^ {small}", _POWER),
-    (f"[take the |find the |the |]square root[ of {_IT}|]", "sqrt ( A )", _ATOM),
-    (f"[take |find |get |]{{pct}}[%| percent] of {_IT}", "{pct} % of A", _PRODUCT),
-    (f"[add {{pct}}[%| percent][| tax| vat| tip| to {_IT}| on top]|increase {_IT} by {{pct}}[%| percent]|plus {{pct}}%]", "A + {pct} %", _SUM),
-    (f"[take {{pct}}[%| percent] off[| {_IT}]|[reduce|decrease] {_IT} by {{pct}}[%| percent]|[minus|subtract|take off] {{pct}}%]", "A - {pct} %", _SUM),
-    (f"round [{_IT} |]to {{small}} [decimal places|decimals|places|dp]", "round ( A , {small} )", _ATOM),
-    (f"round {_IT}[| off| to the nearest whole number]", "round ( A )", _ATOM),
-]  # fmt: skip
+    *_COMMON_STEPS * 2,
+    ("[subtract|take] IT from B", "B - A", _SUM),
+    ("add IT to B", "A + B", _SUM),
+    ("divide B by IT", "B / A", _PRODUCT),
+    ("[double IT|twice that|doubled]", "A * 2", _PRODUCT),
+    ("triple IT", "A * 3", _PRODUCT),
+    ("[halve IT|take half of IT|[cut|divide|split] IT in half|half of IT]", "A / 2", _PRODUCT),
+    ("[take |]a third of IT", "1/3 * A", _PRODUCT),
+    ("[take |]a quarter of IT", "0.25 * A", _PRODUCT),
+    ("[square IT|IT squared]", "A ^ 2", _POWER),
+    ("[cube IT|IT cubed]", "A ^ 3", _POWER),
+    ("[raise |]IT to the power of {small}", "A ^ {small}", _POWER),
+    ("[take the |find the |the |]square root[ of IT|]", "sqrt ( A )", _ATOM),
+    ("[take |find |get |]PCT of IT", "{pct} % of A", _PRODUCT),
+    ("[add PCT[| tax| vat| tip| to IT| on top]|increase IT by PCT|plus PCT]", "A + {pct} %", _SUM),
+    ("[take PCT off[| IT]|[reduce|decrease] IT by PCT|[minus|subtract|take off] PCT]", "A - {pct} %", _SUM),
+    ("round [IT |]to {small} [decimal places|decimals|places|dp]", "round ( A , {small} )", _ATOM),
+    ("round IT[| off| to the nearest whole number]", "round ( A )", _ATOM),
+]
 _THEN = "[, then|, then| then| and then|, and then|. then| and|, and|. now|, next|. after that,|,]"
 
 
@@ -126,6 +133,7 @@ def _continued(total: Sum, steps: int, random: Random) -> Sum:
 
 def _apply(forms: list[tuple[str, str, int]], random: Random, first: Sum, second: Sum) -> Sum:
     words, expression, binding = random.choice(forms)
+    words = words.replace("IT", _IT).replace("PCT", _PERCENT)
     values: dict[str, str] = {}
     operands = {"A": first, "B": second}
 

@@ -27,9 +27,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="*", default=sorted(FOLDER.glob("*.txt")))
     parser.add_argument("--show", action="store_true", help="print an example of each phrasing")
+    parser.add_argument("--tries", type=int, default=6, help="how many examples of each to check")
     options = parser.parse_args()
     phrasings = [phrasing for path in options.files for phrasing in read_file(path)]
-    found = list(faults(phrasings, tries=6))
+    found = list(faults(phrasings, options.tries))
     if options.show and not found:
         for example in (phrasing.example(Random()) for phrasing in phrasings):
             print(*example.earlier, f"{example.line} => {example.target}", sep=" >> ")

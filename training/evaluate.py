@@ -82,7 +82,12 @@ def report(trials: list[Trial], show: bool) -> None:
     for trial in trials if show else ():
         if (verdict := trial.verdict(THRESHOLD)) in ("wrong", "missed"):
             print(
-                f"{verdict} {trial.confidence:.2f} {trial.example.scene.prompt!r} {trial.reply} ≠ {trial.example.target}"
+                verdict,
+                f"{trial.confidence:.2f}",
+                repr(trial.example.scene.prompt),
+                trial.reply,
+                "≠",
+                trial.example.target,
             )
     for kind in sorted({trial.kind for trial in trials}):
         print(f"{kind:15} {summary([trial for trial in trials if trial.kind == kind], THRESHOLD)}")

@@ -16,6 +16,7 @@ from random import Random
 from gofer.models.pocket import weights
 from gofer.models.pocket.history import TURNS_SEEN
 from gofer.models.pocket.language import SIGNATURE, VERBS, parse
+from gofer.tools.currencies import currency_code
 from training import arithmetic
 from training.noise import roughen
 from training.phrasing import Example, Phrasing, fill, read_all
@@ -112,7 +113,10 @@ class Generator:
 
 
 def _as_history(example: Example) -> str:
-    return example.reply if parse(example.reply)[0].verb in VERBS else f"said {example.line}"
+    verb, parts = parse(example.reply)[0]
+    if verb == "money":  # The call that was made holds codes.
+        return " | ".join([f"money {parts[0]}", *(currency_code(name) or name for name in parts[1:])])
+    return example.reply if verb in VERBS else f"said {example.line}"
 
 
 def _lines(seed: str) -> list[str]:

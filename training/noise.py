@@ -15,6 +15,10 @@ _SPELLINGS = [
     ("need to know", "want to know", "have to know"), ("today's", "todays"), ("favorite", "favourite"),
 ]  # fmt: skip
 _DISPENSABLE = {"the", "a", "an", "is", "are", "does", "do", "me", "be", "please"}
+_ORDER = re.compile(
+    r"(?:tell|give|show|check|find|get|look|search|define|explain|convert|calculate|work|add|set|play|book|turn|send"
+    r"|read|write|make|put|order|remind|remember|forget|cancel|change|open|call) "
+)
 _NEIGHBOURS = "qwertyuiop asdfghjkl zxcvbnm"
 
 
@@ -25,7 +29,7 @@ def roughen(example: Example, random: Random) -> Example:
             if not re.search(pattern, " ".join(example.earlier)):
                 line, reply = (re.sub(pattern, chosen, text) for text in (example.line, example.reply))
                 example = replace(example, line=line, reply=reply)
-    words = example.line.split()
+    words = (example.line if example.reply.startswith("say") else _indirect(example, random)).split()
     # What the reply copies stays as it is.
     free = [index for index, word in enumerate(words) if word.isalpha() and word not in example.reply]
     if len(words) > 2 and free:
@@ -44,6 +48,21 @@ def roughen(example: Example, random: Random) -> Example:
         line += fill("{closing}", random, {})
     endings = ("", "", "", "", "?", "?", ".", "" if line[-1:].isdigit() else random.choice(("!", "??", "...")))
     return replace(example, line=line + random.choice(endings))
+
+
+def _indirect(example: Example, random: Random) -> str:
+    """Now and then "what is X" becomes "do you know what X is", and an order becomes a request."""
+    line = example.line
+    if random.random() > 0.2:
+        return line
+    if _ORDER.match(line):
+        return f"{fill('{order_frame}', random, {})} {line}"
+    if not re.match(r"(?:what|who|where|when|which|how)\b(?! about)", line):
+        return line
+    simple = re.fullmatch(r"(what|who|where|how much)(?: is|'s) ([^,?]+)\??", line)
+    if simple and simple[1] not in example.reply and random.random() < 0.5:
+        line = f"{simple[1]} {simple[2]} is"
+    return f"{fill('{asking_frame}', random, {})} {line}"
 
 
 def _mistyped(word: str, random: Random) -> str:

@@ -1,4 +1,8 @@
-"""The values that fill a phrasing's slots: lines of the files in slots/, and generated numbers and names."""
+"""The values that fill a phrasing's slots: lines of the files in slots/, and generated numbers.
+
+Most real places and companies are in no list of ours, so many values are `invented`: pocket must learn to copy
+what it has never seen.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -38,16 +42,6 @@ def _price(random: Random) -> str:
     return random.choice((f"{whole}", f"{whole * 5}", f"{whole}.{random.choice((50, 99, random.randint(10, 99)))}"))
 
 
-def _invented_name(random: Random) -> str:
-    """Most real places and companies are in no list of ours, so pocket must learn to copy what it has never seen."""
-    starts = "b br c ch d f g gr h j k kh l m n p qu r s sh st t th v w y z".split()
-    vowels = "a a e e i o o u ai ou ee".split()
-    ends = ["", "", "", "", "n", "r", "l", "s", "m", "k", "nd", "x", "tt"]
-    return "".join(random.choice(starts) + random.choice(vowels) for _ in range(random.randint(1, 3))) + random.choice(
-        ends
-    )
-
-
 _GENERATED: dict[str, Callable[[Random], str]] = {
     "n": _any_number,
     "int": lambda random: str(_whole(random, 3)),
@@ -57,11 +51,7 @@ _GENERATED: dict[str, Callable[[Random], str]] = {
     "pct": lambda random: str(
         random.choice((5 * random.randint(1, 16), random.randint(2, 99), random.randint(1, 24) + 0.5))
     ),
-    "fraction": lambda random: random.choice(
-        "1/2 1/3 2/3 1/4 3/4 1/5 2/5 3/5 1/6 5/6 1/8 3/8 5/8 7/8 7/10 5/16".split()
-    ),
     "year": lambda random: str(random.randint(1900, 2030)),
     "date_number": lambda random: str(random.randint(1, 28)),
-    "invented": _invented_name,
     "ticker": lambda random: "".join(random.choices("abcdefghijklmnopqrstuvwxyz", k=random.randint(3, 4))),
 }

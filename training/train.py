@@ -25,7 +25,7 @@ class Adapted(nn.Module):
 
     def __init__(self, frozen: nn.Linear, rank: int, dropout: float) -> None:
         super().__init__()
-        self.frozen = frozen
+        self.frozen = frozen.bfloat16()
         self.dropout = nn.Dropout(dropout)
         self.down = nn.Parameter(nn.init.kaiming_uniform_(torch.empty(rank, frozen.in_features), a=math.sqrt(5)))
         self.up = nn.Parameter(torch.zeros(frozen.out_features, rank))

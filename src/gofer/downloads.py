@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -70,9 +69,9 @@ def _sha256(path: Path) -> str:
 
 
 def _download(repo: str, filename: str, revision: str, folder: Path) -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It logs each retry to the user's terminal.
     name = f"{repo}/{filename}"
     try:

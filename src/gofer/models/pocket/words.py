@@ -20,15 +20,19 @@ Words = Sequence[Word]
 
 LINK = "URL"
 _PIECE = re.compile(
-    r"""(?: (?P<link> (?: (?:https?://|www\.)[^\s<>"]+ | [a-z][\w.-]*\.(?:com|org|net|edu|gov|info|io|dev|ai|app|co|uk|de|fr)
-                      \b (?:/[^\s<>"]*)? ) (?<![.,;:!?'’]) )
-        | \d{4}-\d\d-\d\d | \d+/\d+/\d+ | \d+(?::\d\d)+ | \d+(?:st|nd|rd|th)\b
-        | (?<![\d/^.])(?:\d+\ )?\d+/\d+(?![\d/^]|\.\d)
-        | (?<![\d,])\d+,\d\d?(?!,?\d)
-        | (?P<number> (?:(?<![^\s(])[-−](?<!\d\s[-−]))? (?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)? | \d+(?:\.\d+)? | (?<![\w.])\.\d+)
-                      (?:e-?\d+|k\b)? )
-        | (?<![a-z])x(?=\d) | ['’]s\b | [^\W\d_²³][^\W_²³]*(?:['’](?!s\b)[^\W\d_]+)* | \*\* | \S
-        )\s*""",
+    r"""(?:
+      (?P<link> (?: (?:https?://|www\.) [^\s<>"]+
+                  | [a-z][\w.-]* \.(?:com|org|net|edu|gov|info|io|dev|ai|app|co|uk|de|fr)\b (?:/[^\s<>"]*)? )
+                (?<![.,;:!?'’]) )
+    | \d{4}-\d\d-\d\d | \d+/\d+/\d+ | \d+(?::\d\d)+ | \d+(?:st|nd|rd|th)\b        # dates, times and ordinals
+    | (?<![\d/^.]) (?:\d+\ )? \d+/\d+ (?![\d/^]|\.\d)                             # 3/4 and 1 1/2
+    | (?<![\d,]) \d+,\d\d? (?!,?\d)                                               # a decimal comma
+    | (?P<number> (?: (?<![^\s(]) [-−] (?<!\d\s[-−]) )?
+                  (?: \d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)? | \d+(?:\.\d+)? | (?<![\w.])\.\d+ ) (?:e-?\d+|k\b)? )
+    | (?<![a-z]) x (?=\d) | ['’]s\b | \*\*
+    | [^\W\d_²³] [^\W_²³]* (?: ['’](?!s\b) [^\W\d_]+ )*                           # a word
+    | \S
+    )\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
 # The last three are the call language's own marks, which the user's words must not be able to spell.
