@@ -29,16 +29,16 @@ def show(label, work, times=30):
     print(f"{label:44} median {statistics.median(wall):7.1f} ms, of CPU {statistics.median(cpu):7.1f} ms")
 
 
-def fill(database):
+def fill(database, user):
     """In bulk, and with one vector for each kind of thing. Returns the thread's id."""
     vectors = {thing: SHARED_EMBEDDER.embed(f"I put the {thing} in a box") for thing in THINGS}
-    first = Transcript(database, "ann", "long").begin(Message("user", "The tracking code is QX-7"), None)
-    fact = {"user": "ann", "created_at": 0, "revision": SIZE}
+    first = Transcript(database, user, "long").begin(Message("user", "The tracking code is QX-7"), None)
+    fact = {"user": user, "created_at": 0, "revision": SIZE}
     turn = {"thread_id": first.thread_id, "writer": "", "status": "answered", "started_at": 0, "outcome": {}}
     message = {"thread_id": first.thread_id, "details": {}}
     later = range(2, SIZE + 1)
     rows = {
-        memories: [{"user": "ann", "revision": SIZE, "deleted_at_revision": 0}],
+        memories: [{"user": user, "revision": SIZE, "deleted_at_revision": 0}],
         facts: [
             fact | {"id": n, "lineage": n, "text": f"I put the {thing} in box {n}", "embedding": vectors[thing]}
             for n, thing in zip(range(SIZE), cycle(THINGS))
@@ -59,7 +59,7 @@ def fill(database):
 
 def main(home):
     database = Database(Settings(home=home))
-    thread_id, memory, numbers = fill(database), Memory(database, "ann"), count()
+    thread_id, memory, numbers = fill(database, "ann"), Memory(database, "ann"), count()
     memory.add("I work as a paramedic")
     memory.add("I play the cello")
     assert memory.search("what instrument do I play") and memory.said_earlier(thread_id, "tracking code")

@@ -7,19 +7,21 @@ import copy
 import os
 import queue
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.runnables.graph import Graph
 
+from gofer import inputs
 from gofer.agent import executor
 from gofer.agent.approval import is_allowed
+from gofer.agent.context import Agent
 from gofer.agent.kit import Kit
 from gofer.agent.runner import Decisions, Runner, compiled_graph
 from gofer.blocking import Running, is_held_up, to_its_end, wait_for
-from gofer.errors import BusyError, NotFoundError, StorageError, UsageError
+from gofer.errors import BusyError, NotFoundError, StorageError
 from gofer.events import Answer, Attachment, Call, Decision, Event, Finished, Json, Notice, PendingCall
 from gofer.models import Model, choose_spec
 from gofer.progress import Listener, reporting_to
@@ -28,8 +30,8 @@ from gofer.storage.database import Database
 from gofer.storage.memory import Memory
 from gofer.storage.permissions import Permissions
 from gofer.storage.threads import Threads, checked_name
-from gofer.storage.transcript import PAUSED, Message, Transcript
-from gofer.text import LARGEST_ATTACHMENTS, LONGEST_INPUT, clean, clean_json, hide_secrets_of, new_name
+from gofer.storage.transcript import PAUSED, Transcript
+from gofer.text import clean, clean_json, hide_secrets_of, new_name
 from gofer.tools import BUILTIN
 from gofer.tools.base import Tool, ToolContext
 from gofer.tools.custom import as_tool, load_file
@@ -112,9 +114,9 @@ class Assistant:
 
     async def aask(self, question: str, **options: Unpack[AskOptions]) -> Answer:
         """A fault of the model, a tool or the database is a `failed` Answer. A wrong request raises UsageError."""
-        asked = _question(question, options.get("context") or "", options.get("attachments", ()))
+        asked = inputs.question_row(question, options.get("context") or "", options.get("attachments", ()))
         if (history := options.get("history")) is not None:
-            return await self._turn("", options, lambda runner: runner.ask_unsaved(asked, _earlier(history)))
+            return await self._turn("", options, lambda runner: runner.ask_unsaved(asked, inputs.history_rows(history)))
         thread = new_name() if (named := options.get("thread")) is None else checked_name(named)
         return await self._turn(thread, options, lambda runner: runner.ask(asked, _key(options)))
 
@@ -140,7 +142,7 @@ class Assistant:
     async def adecide(self, thread: str, decisions: Decisions, **options: Unpack[TurnOptions]) -> Answer:
         """Finishes a paused turn, with one Decision for all its pending calls or one for each call's id."""
         for decision in [decisions] if isinstance(decisions, Decision) else decisions.values():
-            _check(decision)
+            inputs.check_decision(decision)
         return await self._turn(checked_name(thread), options, lambda runner: runner.decide(decisions, _key(options)))
 
     async def atools(self) -> list[Tool]:
@@ -230,6 +232,11 @@ class Assistant:
     async def __aexit__(self, *error: object) -> None:
         await self.aclose()
 
+    def _unsaved_agent(self, question: str, history: Sequence[tuple[str, str]]) -> Agent:
+        """For LangGraph's server, which runs the graph itself."""
+        runner = Runner(self._kit(), self.database, self.user, "")
+        return runner.unsaved_agent(inputs.question_row(question, "", ()), inputs.history_rows(history))
+
     def _kit(self) -> Kit:
         """One for each event loop, since connections cannot move between loops."""
         loop = asyncio.get_running_loop()
@@ -241,7 +248,7 @@ class Assistant:
 
     async def _turn(self, thread: str, options: TurnOptions, run: Callable[[Runner], Awaitable[Answer]]) -> Answer:
         """The turn is a task of its own, so that it is cancelled once and can always store how far it got."""
-        _refuse_if_too_long(len(options.get("system") or ""))
+        inputs.refuse_if_too_long(len(options.get("system") or ""))
         kit, on_event = self._kit(), options.get("on_event")
         notices: list[str] = []
         raised: list[BaseException] = []
@@ -275,50 +282,5 @@ class Assistant:
         return finished
 
 
-def _question(text: str, context: str, attachments: Sequence[Attachment]) -> Message:
-    _refuse_if_too_long(len(text) + len(context))
-    if sum(len(each.base64) for each in attachments) * 3 // 4 > LARGEST_ATTACHMENTS:
-        raise UsageError(f"The attachments are over the limit of {LARGEST_ATTACHMENTS // 1_000_000} MB.")
-    text, context = clean(text).strip(), clean(context) if context.strip() else ""
-    if not text and not context:
-        raise UsageError("The question is empty.")
-    details: Json = {"untrusted": True} if context or attachments else {}
-    if attachments:
-        details["attachments"] = clean_json([asdict(each) for each in attachments])
-    if not text:  # Piped text alone is the question, but its words are still not known to be the user's.
-        return Message("user", context.strip(), details | {"typed_elsewhere": True})
-    return Message("user", text, details | ({"context": context} if context else {}))
-
-
-def _earlier(history: Sequence[tuple[str, str]]) -> list[Message]:
-    """Whoever keeps the history can put anything in it, so all of it is untrusted."""
-    _refuse_if_too_long(sum(len(text) for _, text in history))
-    rows, turn = [], 0
-    for role, text in history:
-        if role not in ("user", "assistant"):
-            raise UsageError(f'A role in the history is "user" or "assistant", not {role!r}.')
-        if not text.strip():
-            continue
-        if role == "user":
-            turn += 1
-            rows.append(Message("user", clean(text), {"untrusted": True, "typed_elsewhere": True}, turn))
-        elif turn:  # Providers refuse a conversation that opens with the assistant's greeting.
-            rows.append(Message("assistant", clean(text), {"untrusted": True}, turn))
-    return rows
-
-
 def _key(options: TurnOptions) -> str | None:
     return checked_name(key, "request key") if (key := options.get("key")) else None
-
-
-def _check(decision: Decision) -> None:
-    if decision.action not in ("approve", "always", "deny"):
-        raise UsageError(f"A decision is approve, always or deny, not {decision.action!r}.")
-    if not isinstance(decision.args, dict | None):
-        raise UsageError("A decision's arguments are an object of names and values.")
-    _refuse_if_too_long(len(decision.reason) + len(str(decision.args)))
-
-
-def _refuse_if_too_long(characters: int) -> None:
-    if characters > LONGEST_INPUT:
-        raise UsageError(f"The input is over the limit of {LONGEST_INPUT:,} characters.")

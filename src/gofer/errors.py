@@ -33,6 +33,10 @@ class ContextOverflowError(ModelError):
     """The request was longer than the model's context."""
 
 
+class AttachmentError(ModelError):
+    """The model cannot read an image or a PDF in the request."""
+
+
 class LimitError(GoferError):
     """A turn reached one of its limits."""
 

@@ -1,7 +1,7 @@
 import pytest
 from support.providers import PROTOCOLS, Call, Say, calls
 
-from gofer import Decision, Specialist, UsageError, read_only
+from gofer import Assistant, Decision, Specialist, UsageError, read_only
 
 
 @pytest.fixture
@@ -140,3 +140,17 @@ def test_specialists_approvals_surface_at_the_top(assistant, model, send, sent, 
     assert len(assistant(send, **settings).decide("t", {by_address["b"].id: Decision()}).pending) == 1
     answer = assistant(send, **settings).approve("t")
     assert (answer.text, sent, answer.model_calls, len(model.requests)) == ("All sent.", ["b", "a"], 6, 6)
+
+
+def test_a_turn_is_finished_by_the_model_that_began_it_and_not_by_the_default(assistant, model, send, monkeypatch):
+    model.script = [calls("send", to="a"), calls("send", to="b"), "Done."]
+    for thread in ("with the address", "without"):
+        assistant(send).ask("Send it", thread=thread)
+    model.use(monkeypatch, "anthropic")
+    monkeypatch.delenv("GOFER_MODEL")
+    with Assistant(tools=[send]) as later:
+        assert later.approve("with the address").answered_by == model.spec("compatible")
+    monkeypatch.delenv("GOFER_BASE_URL")
+    with Assistant(tools=[send]) as later:
+        assert later.approve("without").text == "Sent to b"
+    assert {request.path for request in model.requests} == {"/v1/chat/completions"}

@@ -12,7 +12,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from gofer.agent import prompts, records, shortcut
 from gofer.agent.context import Agent
 from gofer.agent.state import State
-from gofer.errors import ContextOverflowError, LimitError, ModelError
+from gofer.errors import AttachmentError, ContextOverflowError, LimitError, ModelError
 from gofer.events import Call, Notice, Text
 from gofer.progress import report
 
@@ -101,8 +101,8 @@ async def _reply(agent: Agent, state: State, briefing: str) -> AIMessage:
             if agent.specialist or not await agent.window.shrink(agent.turn, agent.model):
                 raise
             report(Notice("The conversation was too long for the model. Trying again with less of it."))
-        except ModelError as error:
-            if agent.specialist or "attachment" not in str(error) or not agent.window.drop_attachments():
+        except AttachmentError:
+            if agent.specialist or not agent.window.drop_attachments():
                 raise
             report(Notice("Trying again without the attachments of earlier turns, which the model cannot read."))
 

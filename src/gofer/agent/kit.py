@@ -9,6 +9,7 @@ from functools import cached_property
 from langchain_core.language_models import BaseChatModel
 
 from gofer.agent.records import ANSWER_MARK
+from gofer.errors import UsageError
 from gofer.events import Json
 from gofer.models import Model, choose_spec
 from gofer.settings import Settings, Specialist
@@ -40,6 +41,7 @@ class Kit:
     def __init__(self, settings: Settings, tools: Mapping[str, Tool], chat_model: BaseChatModel | None) -> None:
         self.settings = settings
         self.model = Model(chat_model or choose_spec(settings)[0], settings)
+        self.model_is_spec = chat_model is None
         self.web = Web(settings)
         self.local_tools = tools
         built_in = [RESEARCHER] if all(name in tools for name in RESEARCHER.tools) else []
@@ -59,6 +61,15 @@ class Kit:
         if spec not in self._other_models:
             self._other_models[spec] = Model(spec, self.settings)
         return self._other_models[spec]
+
+    def model_to_finish(self, began_with: str | None) -> Model:
+        """Unless the user names a model, a turn keeps its own: one begun on this computer must not end in a cloud."""
+        if began_with in (None, self.model.spec) or self.settings.model or not self.model_is_spec:
+            return self.model
+        try:
+            return self.model_named(str(began_with))
+        except UsageError:  # It needs an address that is no longer given. The results are then the answer.
+            return self.model_named("pocket")
 
     def is_builtin(self, name: str) -> bool:
         """False too where a tool of the user's has taken the name."""

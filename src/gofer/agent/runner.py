@@ -58,7 +58,12 @@ class Runner:
     async def ask(self, question: Message, key: str | None) -> Answer:
         async with self._database.locks.waiting_for(self._user, self._thread):
             settings = self._kit.settings
-            rules = {"offline": settings.offline, "system": clean(self._system or settings.system or "")}
+            rules = {
+                "offline": settings.offline,
+                "system": clean(self._system or settings.system or ""),
+                # A program's own chat model cannot be made again from its name.
+                "model": self._kit.model.spec if self._kit.model_is_spec else "pocket",
+            }
             return await self._pick_up(key) or await self._run(lambda: self._transcript.begin(question, key, rules))
 
     async def decide(self, decisions: Decisions, key: str | None) -> Answer:
@@ -133,11 +138,12 @@ class Runner:
         system = self._system or stored.outcome.get("system") or kit.settings.system
         graph = copy.copy(compiled_graph())
         graph.checkpointer = self._checkpoints
-        turn = Turn(stored, transcript, kit.settings.limits, kit.model.spec)
+        model = kit.model_to_finish(stored.outcome.get("model"))
+        turn = Turn(stored, transcript, kit.settings.limits, model.spec)
         memory = Memory(self._database, self._user)
         tool_context = ToolContext(kit.settings, kit.web, memory, stored.thread_id if transcript else None)
         permissions = Permissions(self._database, self._user)
-        return Agent(graph, kit, turn, window, tool_context, permissions, kit.model, system and clean(system))
+        return Agent(graph, kit, turn, window, tool_context, permissions, model, system and clean(system))
 
     async def _finish(self, agent: Agent, resume: Json | None = None) -> Answer:
         turn = agent.turn

@@ -10,7 +10,7 @@ from typing import Any
 
 from langchain_core import exceptions
 
-from gofer.errors import ContextOverflowError, ModelError
+from gofer.errors import AttachmentError, ContextOverflowError, ModelError
 from gofer.models.connection import Connection, is_loopback
 from gofer.models.spec import KEY_VARIABLES, Spec
 from gofer.text import clean, printable
@@ -68,7 +68,8 @@ def explain(error: Exception, spec: Spec, connection: Connection, *, started: bo
     if isinstance(error, exceptions.ContextOverflowError) or status == 413 or _OVERFLOW.search(words):
         return CONTEXT_FULL
     if attached and _ATTACHMENT.search(said):
-        return Failure(f"cannot read the attachment ({said})", "Leave it out, or choose a model that can with -m.")
+        fix = "Leave it out, or choose a model that can with -m."
+        return Failure(f"cannot read the attachment ({said})", fix, kind=AttachmentError)
     if _NO_TOOLS.search(words):
         return Failure(f"cannot call tools ({said})", "Choose a model that can with -m.")
     if status == 404:

@@ -22,5 +22,5 @@ def matching(database: Database, words: Sequence[str], *, every_word: bool = Tru
         return indexed.where(_index.c.messages_search.match(query)).order_by(_index.c.rowid.desc())
     quoted = ("'" + word.replace("\\", "\\\\").replace("'", "''") + "'" for word in words)
     terms = func.to_tsquery(literal_column("'english'"), (" & " if every_word else " | ").join(quoted))
-    document: Any = literal_column("to_tsvector('english', left(messages.text, 200000))")
+    document: Any = literal_column("to_tsvector('english', left(messages.text, 100000))")
     return found.where(document.bool_op("@@")(terms)).order_by(messages.c.id.desc())

@@ -17,13 +17,13 @@ def without_forgotten_facts(connection: Connection, user: str, thread_id: int, s
     forgotten = connection.execute(_FORGOTTEN_SINCE, {"user": user, "thread": thread_id}).all()
     if not forgotten:
         return summary
-    from gofer.storage.memory.earlier import Trace, _fingerprints
+    from gofer.storage.memory.earlier import Trace, fingerprints_of
     from gofer.storage.memory.vocabulary import terms, tidy
 
     traces = [Trace(frozenset(fingerprints), when) for fingerprints, when in forgotten]
 
     def gives_one_away(sentence: str) -> bool:
-        found = _fingerprints(terms(tidy(sentence)))
+        found = fingerprints_of(terms(tidy(sentence)))
         return any(trace.shows_in(found, started_at=0) for trace in traces)
 
     return "".join(each for each in re.split(r"(?<=[.!?]\s)|(?<=\n)", summary) if not gives_one_away(each)).strip()

@@ -70,10 +70,10 @@ class Trace:
 def fingerprints(retired: Statement, correction: Statement | None = None) -> frozenset[int]:
     """Of the terms that give the fact away."""
     telling = (terms(retired.value) if retired.has_one_clause else None) or retired.terms - PERSONAL or retired.terms
-    return _fingerprints((telling - correction.terms or telling) if correction else telling)
+    return fingerprints_of((telling - correction.terms or telling) if correction else telling)
 
 
-def _fingerprints(found: frozenset[str]) -> frozenset[int]:
+def fingerprints_of(found: frozenset[str]) -> frozenset[int]:
     # Sixteen bits: many words share each value, and a chance clash only withholds a turn.
     return frozenset(zlib.crc32(each.encode()) & 0xFFFF for each in found)
 
@@ -100,7 +100,7 @@ class _Turn:
     def is_withheld(self, traces: Sequence[Trace]) -> bool:
         if not traces:
             return False
-        found = _fingerprints(terms(tidy(" ".join(message.text for message in self.messages))))
+        found = fingerprints_of(terms(tidy(" ".join(message.text for message in self.messages))))
         return any(trace.shows_in(found, self.started_at) for trace in traces)
 
     def exchange(self, wanted: frozenset[str] = frozenset()) -> Exchange:

@@ -15,7 +15,7 @@ _SQLITE_SEARCH = (
     "CREATE TRIGGER messages_deleted AFTER DELETE ON messages BEGIN"
     " INSERT INTO messages_search (messages_search, rowid, text) VALUES ('delete', old.id, old.text); END",
 )
-_POSTGRES_SEARCH = ("CREATE INDEX messages_search ON messages USING gin (to_tsvector('english', left(text, 200000)))",)
+_POSTGRES_SEARCH = ("CREATE INDEX messages_search ON messages USING gin (to_tsvector('english', left(text, 100000)))",)
 
 
 def _thread_id(*, primary_key: bool) -> sa.Column[int]:
