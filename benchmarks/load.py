@@ -2,8 +2,9 @@
 
     python benchmarks/load.py
 
-Each turn is two model calls of 500 ms with a calculation between them. On Postgres there are two workers, and one
-is killed half-way. It prints the table of docs/deployment.md, and exits with 1 if a turn failed or was lost.
+Each turn is two model calls of 500 ms with a calculation between them. A user starts a new thread every few turns,
+so that the work in hand is the same throughout. On Postgres there are two workers, and one is killed half-way.
+It prints the table of docs/deployment.md, and exits with 1 if a turn failed or was lost.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import random
 import statistics
 import sys
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -34,6 +36,7 @@ from gofer.storage.threads import Threads
 from gofer.storage.tokens import Tokens
 
 MODEL_SECONDS, MODEL_CALLS = 0.5, 2
+TURNS_A_THREAD = 4
 COLUMNS = (
     "Database",
     "Pause",
@@ -76,15 +79,21 @@ def question(turn):
     return f"Take {turn} and tell me what seven of those come to"
 
 
-def converse(address, token, thread, turns, pause, tally):
+def place(prefix, turn):
+    """The thread of a user's turn, and its number there."""
+    thread, number = divmod(turn - 1, TURNS_A_THREAD)
+    return f"{prefix} {thread}", number + 1
+
+
+def converse(address, token, prefix, turns, pause, tally):
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", "Accept": "text/event-stream"}
     chance = random.Random(token)
     with closing(HTTPConnection(address, timeout=120)) as connection:
         for turn in range(1, turns + 1):
             time.sleep(chance.uniform(0, 2 * pause))
-            began = time.perf_counter()
+            body, began = json.dumps({"text": question(turn), "thread": place(prefix, turn)[0]}), time.perf_counter()
             try:
-                connection.request("POST", "/v1/runs", json.dumps({"text": question(turn), "thread": thread}), headers)
+                connection.request("POST", "/v1/runs", body, headers)
                 last = connection.getresponse().read().decode().rpartition("data: ")[2]
                 right = json.loads(last)["answer"]["text"] == f"I worked it out: {turn} × 7 = {turn * 7}"
             except (OSError, HTTPException, ValueError, KeyError) as error:
@@ -98,14 +107,12 @@ def converse(address, token, thread, turns, pause, tally):
 
 def lost_turns(database, user, turns):
     """Those not in the transcript exactly once, whole and in their place."""
-    stored = Threads(database, user)
-    messages = stored.messages("load") if "load" in [thread.name for thread in stored.list()] else []
-    kept = 0
-    for turn in range(1, turns + 1):
-        rows = [message for message in messages if message.turn == turn]
-        whole = [row.role for row in rows] == ["user", "assistant", "tool", "assistant"]
-        kept += whole and rows[0].text == question(turn)
-    return turns - kept + len({message.turn for message in messages if message.turn > turns})
+    threads, stored = Threads(database, user), defaultdict(list)
+    for thread in threads.list():
+        for message in threads.messages(thread.name) if thread.name.startswith("load") else ():
+            stored[thread.name, message.turn].append(message.text if message.role == "user" else message.role)
+    wanted = {place("load", turn): [question(turn), "assistant", "tool", "assistant"] for turn in range(1, turns + 1)}
+    return sum(stored.get(where) != wanted.get(where) for where in {*stored, *wanted})
 
 
 def measure(folder, env, options, pause):
@@ -168,7 +175,7 @@ def print_row(cells):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--conversations", type=int, default=200)
-    parser.add_argument("--turns", type=int, default=12, help="in each conversation")
+    parser.add_argument("--turns", type=int, default=16, help="of each user")
     parser.add_argument("--pauses", type=float, nargs="+", default=[0, 10], help="mean seconds before each question")
     parser.add_argument("--databases", nargs="+", choices=["sqlite", "postgres"], default=["sqlite", "postgres"])
     options = parser.parse_args()

@@ -29,6 +29,8 @@ class Model(ProviderServer):
             case "call":
                 tool, _, text = rest.partition(" ")
                 return calls(tool, text=text)
+            case "slow":
+                return Say("At last.", delay=1)
             case "fail":
                 return Fail(400, "The model is unwell.")
             case "cut":

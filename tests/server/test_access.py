@@ -42,7 +42,7 @@ def test_no_route_reaches_another_users_things(api, model, sent):
         running = ada.begin("hold zebra", thread="busy")
         fact = ada.post("/v1/memory", json={"text": "My zebra is called Stripes"}).json()["fact"]["id"]
         api.assistant.for_user("ada").permissions.allow("zebra")
-        until(lambda: len(model.requests) == 2)
+        until(lambda: len(model.requests) == 2 and ada.get(running).json()["status"] == "running")
         before = [ada.get(path).json() for path in ("/v1/threads", "/v1/memory", "/v1/permissions", running)]
 
         named = {"params": {"name": "t"}}

@@ -98,13 +98,20 @@ def test_a_killed_workers_run_goes_on_elsewhere_without_repeating_a_step(url, st
 
 
 def test_a_frozen_worker_that_wakes_changes_nothing(url, start, serve, model):
-    model.script = [Say("From the frozen worker.", delay=0.3), Say("", end="stalled"), "From the last worker."]
+    replies = ["From the frozen worker.", Say("", end="stalled"), "From the last worker."]
+
+    def reply_once_frozen(request):
+        model.released.wait()
+        return replies.pop(0)
+
+    model.script = reply_once_frozen
     frozen, api = start("worker"), serve(with_worker=False)
     run = api.begin("hello", thread="t")
     until(lambda: model.requests)
     # Postgres would end these sessions itself after 12 to 15 seconds of silence.
     locks = sql(url, "SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted")
     frozen.send_signal(signal.SIGSTOP)
+    model.released.set()
     locks += sql(url, "SELECT pid FROM pg_stat_activity WHERE state = 'idle in transaction'")
     for (pid,) in locks:
         sql(url, f"SELECT pg_terminate_backend({pid})")
@@ -119,21 +126,23 @@ def test_a_frozen_worker_that_wakes_changes_nothing(url, start, serve, model):
 
     assert sql(url, "SELECT id, status, worker_id FROM procrastinate_jobs") == job
     second.server.should_exit = True  # It parks the run, which is not counted as a death.
+    until(lambda: sql(url, "SELECT status FROM procrastinate_jobs") == [("todo",)])
     serve(attempts=2)
     events = api.events(run)
     assert api.said("t", "assistant") == [events[-1]["answer"]["text"]] == ["From the last worker."]
     assert "frozen" not in str(events)
 
 
-def test_a_run_that_keeps_killing_workers_is_given_up(url, start, serve, tmp_path):
+def test_a_run_that_keeps_killing_workers_is_given_up_and_its_neighbour_is_not(url, start, serve, tmp_path):
     (tools := tmp_path / "fatal.py").write_text(FATAL_TOOL)
-    workers, api = [start("worker", "--tools", tools) for _ in range(2)], serve(with_worker=False)
+    api = serve(with_worker=False)
+    run, neighbour = api.begin("call crash now", thread="t"), api.begin("slow one")
 
-    run = api.begin("call crash now", thread="t")
+    assert [start("worker", "--tools", tools).wait(60) for _ in range(2)] == [1, 1]
 
-    assert [worker.wait(60) for worker in workers] == [1, 1]
     serve(stall_seconds=STALL_SECONDS, attempts=2)
     assert "given up: 2 workers died" in api.answer(run)["text"]
+    assert api.answer(neighbour)["text"] == "At last."
     assert api.ask("hello", thread="t")["answer"]["status"] == "answered"
 
 

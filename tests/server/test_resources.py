@@ -49,6 +49,13 @@ def test_the_model_and_the_tools(serve):
     assert api.get("/v1/model").json()["spec"] == "compatible:test-model"
 
 
+def test_a_wrong_method_or_path_is_an_error_like_any_other(serve):
+    api = serve()
+    for path, allowed in [("/v1/thread", "GET, DELETE"), ("/v1/runs/x/cancel", "POST"), ("/docs", "GET")]:
+        assert api.put(path).headers["allow"] == allowed
+    assert api.get("/v1/nothing").json()["error"]["message"] == "Not Found."
+
+
 def test_generated_requests_get_answers_that_fit_the_specification(api):
     specification = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
     wanted = [

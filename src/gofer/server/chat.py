@@ -15,6 +15,8 @@ from gofer.server.problems import Problem
 from gofer.storage.runs import RunId
 from gofer.text import clean
 
+MODEL = "gofer"
+
 _DATA_URL = re.compile(r"data:(image/(?:png|jpeg|gif|webp)|application/pdf);base64,([A-Za-z0-9+/=]+)")
 _OWN_TOOLS = "gofer runs its own tools on the server, and cannot call the client's."
 # Each with the values that ask for nothing. Any parameter not named here only tunes sampling, and is ignored.
@@ -69,7 +71,7 @@ class ChatRequest(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    model: str
+    model: str = Field(json_schema_extra={"enum": [MODEL]})
     messages: list[ChatMessage] = Field(min_length=1)
     stream: StrictBool | None = None
     stream_options: StreamOptions | None = None

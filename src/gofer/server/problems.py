@@ -84,5 +84,8 @@ def as_problem(error: BaseException) -> Problem:
 
 async def respond(request: Request, error: Exception) -> Response:
     response = as_problem(error).response()
-    response.headers.update(getattr(error, "headers", None) or {})
+    if response.status_code == 405:  # Starlette would name only the methods of the path's first route.
+        pattern = getattr(request.scope.get("route"), "path", None)
+        methods = request.app.openapi()["paths"].get(pattern, ["get"])
+        response.headers["Allow"] = ", ".join(methods).upper()
     return response

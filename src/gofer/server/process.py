@@ -1,6 +1,7 @@
 """`gofer serve` and `gofer worker` as processes: start, log, and stop in good order."""
 
 import asyncio
+import gc
 import signal
 import socket
 from contextlib import suppress
@@ -65,6 +66,7 @@ def serve(assistant: Assistant, host: str, port: int, token: str | None, *, with
         log("serving", url=f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
         # uvicorn raises the signal again once it has stopped, and a stop that was asked for is a success.
         signal.signal(signal.SIGTERM, lambda *_: None)
+        collect_garbage_steadily()
         Server(app).run([listener])
 
 
@@ -84,7 +86,15 @@ def work(assistant: Assistant) -> None:
                 await task
 
     log_to_stderr()
+    collect_garbage_steadily()
     asyncio.run(until_stopped())
+
+
+def collect_garbage_steadily() -> None:
+    """A turn leaves its messages in reference cycles that only a full collection frees, and the command line puts
+    those off for a quick start. Here they are frequent, and cheap because they skip what start-up loaded."""
+    gc.freeze()
+    gc.set_threshold(10_000, 2, 2)
 
 
 def _listening(host: str, port: int) -> socket.socket:

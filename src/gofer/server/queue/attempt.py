@@ -39,7 +39,7 @@ class Attempt:
         if claim is None:
             return
         turn = asyncio.create_task(self._carry_out(claim))
-        turn.add_done_callback(lambda _: (self._ended.set(), self._news.set()))  # type: ignore[func-returns-value]
+        turn.add_done_callback(self._note_end)
         try:
             await self._write_events(claim, turn)
         except asyncio.CancelledError:
@@ -77,6 +77,10 @@ class Attempt:
 
     def _record(self, event: Event) -> None:
         self._unwritten.append(json.dumps(event.to_json()))
+        self._news.set()
+
+    def _note_end(self, turn: object) -> None:
+        self._ended.set()
         self._news.set()
 
     async def _write_events(self, claim: Claim, turn: asyncio.Task[Ending]) -> None:

@@ -46,12 +46,24 @@ def abort(connection: Connection, job: int) -> None:
 
 def connector(database: Database) -> PsycopgConnector:
     session = {"connect_timeout": 5, "options": "-c idle_in_transaction_session_timeout=15000"}
-    return PsycopgConnector(conninfo=database.conninfo, kwargs=session, min_size=2, max_size=2, timeout=5)
+    return PsycopgConnector(conninfo=database.conninfo, kwargs=session, min_size=2, max_size=4, timeout=10)
 
 
 class FencedJobs(JobManager):
     """Procrastinate ends or retries a job by its id alone. A frozen worker that woke up would then delete a job
     that another is running, and free its thread too early. Here each change also names the attempt."""
+
+    _worker_id: int | None = None
+
+    async def register_worker(self) -> int:
+        self._worker_id = await super().register_worker()
+        return self._worker_id
+
+    async def retry_stalled(self, seconds: float) -> None:
+        """Not this worker's own: if it can ask, it is alive, however late its heartbeat is."""
+        for job in await self.get_stalled_jobs(seconds_since_heartbeat=seconds):
+            if job.worker_id != self._worker_id:
+                await self.retry_job(job)
 
     async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
         await self._change(job, "SELECT procrastinate_finish_job_v1(id, 'succeeded', true)")

@@ -43,10 +43,10 @@ class Worker:
         database = self._assistant.database
         await database.call(jobs.set_up, database)
         app = procrastinate.App(connector=jobs.connector(database))
-        app.job_manager = jobs.FencedJobs(app.connector)
+        app.job_manager = manager = jobs.FencedJobs(app.connector)
         app.task(name=jobs.TASK, pass_context=True, retry=True)(self._do_job)
         async with app.open_async():
-            sweeper = asyncio.create_task(self._sweep(app))
+            sweeper = asyncio.create_task(self._sweep(manager))
             log("working")
             try:
                 await app.run_worker_async(
@@ -66,11 +66,10 @@ class Worker:
         async with self._one_suspect if is_suspect else nullcontext():
             await Attempt(self._assistant, row).make()
 
-    async def _sweep(self, app: procrastinate.App) -> None:
+    async def _sweep(self, manager: jobs.FencedJobs) -> None:
         database = self._assistant.database
         while True:
             await asyncio.sleep(self._heartbeat_seconds)
             with suppress(*_OUTAGE):
-                for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=self._settings.stall_seconds):
-                    await app.job_manager.retry_job(job)
+                await manager.retry_stalled(self._settings.stall_seconds)
                 await database.call(RunTable(database).expire, self._settings.keep_events_seconds)

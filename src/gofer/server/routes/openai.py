@@ -11,7 +11,7 @@ from functools import partial
 from fastapi import Request, Response
 
 from gofer.events import Answer, CallFinished, Event, Json, Text, TextWithdrawn, Usage
-from gofer.server.chat import ChatRequest, read_chat
+from gofer.server.chat import MODEL, ChatRequest, read_chat
 from gofer.server.live import EVENT_STREAM, KEEP_ALIVE, Live
 from gofer.server.local import Journal, LocalRuns
 from gofer.server.problems import Problem, stopping
@@ -21,20 +21,20 @@ from gofer.storage.runs import RunId
 
 router = new_router("openai")
 
-_MODEL = {"id": "gofer", "object": "model", "created": 0, "owned_by": "gofer"}
+_DESCRIPTION = {"id": MODEL, "object": "model", "created": 0, "owned_by": "gofer"}
 _BETWEEN_TEXTS = "\n\n"
 
 
 @router.get("/models")
 async def list_models() -> Json:
-    return {"object": "list", "data": [_MODEL]}
+    return {"object": "list", "data": [_DESCRIPTION]}
 
 
 @router.get("/models/{model}")
 async def get_model(model: str) -> Json:
-    if model != _MODEL["id"]:
+    if model != MODEL:
         raise Problem("NotFoundError", "The only model here is `gofer`.", code="model_not_found", param="model")
-    return _MODEL
+    return _DESCRIPTION
 
 
 @router.post("/chat/completions", response_model=Json, responses={200: {"content": {EVENT_STREAM: {}}}})
@@ -43,7 +43,7 @@ async def complete_chat(request: Request, body: ChatRequest) -> Response:
     runs: LocalRuns = request.app.state.local
     run = RunId(request.user, "", secrets.token_hex(12))
     journal = runs.launch(run, read_chat(body), keep=False)
-    heading = {"id": f"chatcmpl-{run.key}", "created": int(time.time()), "model": _MODEL["id"]}
+    heading = {"id": f"chatcmpl-{run.key}", "created": int(time.time()), "model": MODEL}
     cancel = partial(runs.cancel, run)
     if not body.stream:
         return Live(_whole(journal, heading), "application/json", on_close=cancel)
