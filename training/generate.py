@@ -23,10 +23,10 @@ from training.phrasing import Example, Phrasing, fill, read_all
 
 # Each file's share of the examples, then the shares of those that are put together here.
 SHARES = {
-    "weather": 8, "time": 6, "currency": 6, "stocks": 3.5, "words": 4.5, "search": 8, "pages": 1,
-    "decline": 11, "traps": 3, "stories": 3, "talk": 2, "missing": 1.5, "memory": 7,
-    "everyday": 8, "units": 5, "arithmetic": 5, "followups": 8, "several": 2,
-    "built sums": 8, "built follow-ups": 3, "joined": 6,
+    "weather": 9, "time": 6, "currency": 6, "stocks": 3, "words": 4, "search": 9, "pages": 0.7,
+    "decline": 11, "traps": 5, "stories": 2.5, "talk": 2, "missing": 1.5, "memory": 7,
+    "everyday": 9, "units": 4.5, "arithmetic": 5, "followups": 10, "several": 1.7,
+    "built sums": 5.5, "built follow-ups": 2, "joined": 3.5,
 }  # fmt: skip
 _JOINED = (
     "weather",
@@ -44,7 +44,7 @@ _JOINED = (
 _AND = (
     "[ and | and | and |, and |, and also | and also |? also, |. also |? and |; |, |? |. | and then |, then |. oh and ]"
 )
-_EXAMPLES_A_JOB = 2500
+_EXAMPLES_A_JOB = 10_000
 _HERE = re.compile(r"\b(?:here|outside|my|me|i|we|our|local\w*|home|out|area)\b")
 
 
@@ -54,6 +54,7 @@ class Generator:
         self._by_file: dict[str, list[Phrasing]] = defaultdict(list)
         for phrasing in phrasings:
             self._by_file[phrasing.file].append(phrasing)
+        self._unseen: dict[str, list[Phrasing]] = defaultdict(list)
         self._built = {"built sums": self._sum, "built follow-ups": self._follow_up, "joined": self._joined}
         self._shares = {kind: share for kind, share in SHARES.items() if kind in self._by_file | self._built}
 
@@ -67,7 +68,9 @@ class Generator:
     def _draw(self, kind: str) -> Example:
         if kind in self._built:
             return self._built[kind]()
-        return self._random.choice(self._by_file[kind]).example(self._random)
+        if not self._unseen[kind]:  # In turn and not by chance, so that a short run still sees every phrasing.
+            self._unseen[kind] = self._random.sample(self._by_file[kind], len(self._by_file[kind]))
+        return self._unseen[kind].pop().example(self._random)
 
     def _single(self, *kinds: str) -> Example:
         """One request that stands by itself."""
@@ -101,7 +104,7 @@ class Generator:
 
     def _after_other_turns(self, example: Example) -> Example:
         """Most lines have nothing to do with the turns before them, and pocket must see that too."""
-        wanted = min(self._random.choice((0, 0, 0, 1, 2)), TURNS_SEEN - len(example.earlier))
+        wanted = min(self._random.choice((0, 0, 0, 0, 0, 1, 1, 2)), TURNS_SEEN - len(example.earlier))
         leans_on_context = not example.earlier and example.reply.startswith("ask")
         kinds = ("decline",) if leans_on_context else (*_JOINED, "everyday")
         others = tuple(_as_history(self._single(*kinds)) for _ in range(wanted))
@@ -119,9 +122,9 @@ def _as_history(example: Example) -> str:
     return example.reply if verb in VERBS else f"said {example.line}"
 
 
-def _lines(seed: str) -> list[str]:
+def _lines(seed: str, count: int) -> list[str]:
     generator = Generator([phrasing for phrasing in read_all() if not phrasing.is_held_out], seed)
-    examples = (example for _, example in islice(generator, _EXAMPLES_A_JOB))
+    examples = (example for _, example in islice(generator, count))
     return [json.dumps([example.scene.prompt, f" {example.target}"]) + "\n" for example in examples]
 
 
@@ -136,9 +139,10 @@ def main() -> None:
     for name in weights.CHECKSUMS:
         shutil.copyfile(weights.base_file(name), options.folder / "base" / name)
     (options.folder / "language.json").write_text(SIGNATURE, "utf-8")
-    seeds = [f"{options.seed}-{start}" for start in range(0, options.examples, _EXAMPLES_A_JOB)]
+    starts = range(0, options.examples, _EXAMPLES_A_JOB)
+    jobs = {f"{options.seed}-{start}": min(_EXAMPLES_A_JOB, options.examples - start) for start in starts}
     with ProcessPoolExecutor() as pool, gzip.open(options.folder / "train.jsonl.gz", "wt", 1, "utf-8") as file:
-        file.writelines(islice(chain.from_iterable(pool.map(_lines, seeds)), options.examples))
+        file.writelines(chain.from_iterable(pool.map(_lines, jobs, jobs.values())))
 
 
 if __name__ == "__main__":

@@ -25,17 +25,21 @@ class Adapted(nn.Module):
 
     def __init__(self, frozen: nn.Linear, rank: int, dropout: float) -> None:
         super().__init__()
-        self.frozen = frozen.bfloat16()
+        self.frozen = frozen
         self.dropout = nn.Dropout(dropout)
         self.down = nn.Parameter(nn.init.kaiming_uniform_(torch.empty(rank, frozen.in_features), a=math.sqrt(5)))
         self.up = nn.Parameter(torch.zeros(frozen.out_features, rank))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.frozen(inputs) + self.dropout(inputs) @ self.down.T @ self.up.T
+        rows = inputs.flatten(0, 1)
+        narrow = self.dropout(rows) @ self.down.bfloat16().T
+        return self.frozen(rows).addmm_(narrow, self.up.bfloat16().T).unflatten(0, inputs.shape[:2])
 
 
 def adapted_model(base: Path, rank: int, dropout: float) -> LlamaForCausalLM:
-    model = LlamaForCausalLM.from_pretrained(base, dtype=torch.float32).requires_grad_(False)
+    # On sequences this short, a CPU runs plain attention several times faster than the fused kind.
+    model = LlamaForCausalLM.from_pretrained(base, dtype=torch.bfloat16, attn_implementation="eager")
+    model.requires_grad_(False)
     for name, layer in list(model.named_modules()):
         if name.endswith("_proj"):
             model.set_submodule(name, Adapted(layer, rank, dropout))
@@ -64,9 +68,8 @@ def loss_on(model: LlamaForCausalLM, batch: list[Encoded]) -> Tensor:
     tokens = torch.tensor([[*prompt, *reply, *[0] * width][:width] for prompt, reply in batch], device=model.device)
     labels = [[*[_IGNORED] * len(prompt), *reply, *[_IGNORED] * width][1:width] for prompt, reply in batch]
     wanted = torch.tensor(labels, device=model.device)
-    with torch.autocast(model.device.type, torch.bfloat16):
-        states = model.model(tokens[:, :-1], use_cache=False).last_hidden_state
-        logits = model.lm_head(states[wanted != _IGNORED])
+    states = model.model(tokens[:, :-1], use_cache=False).last_hidden_state
+    logits = model.lm_head(states[wanted != _IGNORED])
     # Per example, not per token: in a batch of short replies each token would otherwise weigh more.
     return nn.functional.cross_entropy(logits.float(), wanted[wanted != _IGNORED], reduction="sum") / len(batch)
 
@@ -76,6 +79,9 @@ def train(options: argparse.Namespace) -> LlamaForCausalLM:
     data, base = options.folder / "train.jsonl.gz", options.folder / "base"
     model = adapted_model(base, options.rank, options.dropout).to(options.device).train()
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    if options.start:
+        earlier = np.load(options.start)
+        model.load_state_dict({name: torch.from_numpy(earlier[name]) for name in trained}, strict=False)
     optimizer = torch.optim.AdamW(trained.values(), betas=(0.9, 0.99), weight_decay=options.decay, fused=True)
     steps = batches(encode(data, base, model.config.eos_token_id), options.batch, options.seed)
 
@@ -115,12 +121,13 @@ def parser() -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("--folder", type=Path, default=Path("training/out"))
     options.add_argument("--output", type=Path, default=Path("training/out/adapter.npz"))
+    options.add_argument("--start", type=Path, help="an adapter to go on from")
     options.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     options.add_argument("--rank", type=int, default=16)
     options.add_argument("--rate", type=float, default=1.5e-3)
-    options.add_argument("--dropout", type=float, default=0.05)
+    options.add_argument("--dropout", type=float, default=0.0)
     options.add_argument("--decay", type=float, default=0.05)
-    options.add_argument("--batch", type=int, default=128)
+    options.add_argument("--batch", type=int, default=24)
     options.add_argument("--seed", type=int, default=0)
     return options
 

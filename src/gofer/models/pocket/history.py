@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 
 from gofer.models.pocket import replies
 from gofer.models.pocket.language import VERBS, Scene
-from gofer.models.pocket.words import Word, Words, as_typed, mark, plain, read
+from gofer.models.pocket.words import Word, Words, as_typed, is_number, mark, plain, read
+from gofer.tools.currencies import currency_code
 
 TURNS_SEEN = 2
 _BYTES_A_TURN = 160
@@ -51,7 +53,7 @@ class History:
         return History(
             Scene(_read(now.question), tuple(abridged(_summary(turn)) for turn in seen)),
             [turn.question for turn in turns],
-            _last_result([result for turn in turns for result in turn.results]),
+            _last_result(turns),
             len(now.calls),
             [result.text for result in now.results if result.status == "error"],
         )
@@ -85,12 +87,23 @@ def _turns(messages: Sequence[BaseMessage]) -> list[_Turn]:
     return turns[1:] or turns
 
 
-def _last_result(results: list[ToolMessage]) -> Quantity | None:
-    for result in reversed(results):
-        if result.name in _MAY_GIVE_A_NUMBER:
-            data = (result.artifact or {}).get("data", {})
-            return Quantity(data["value"], data.get("unit", ""), result.name) if "value" in data else None
+def _last_result(turns: list[_Turn]) -> Quantity | None:
+    for turn in reversed(turns):
+        for result in reversed(turn.results):
+            if result.name in _MAY_GIVE_A_NUMBER:
+                data = (result.artifact or {}).get("data", {})
+                unit = data.get("unit") or _currency_in(turn.question)
+                return Quantity(data["value"], unit, result.name) if "value" in data else None
     return None
+
+
+def _currency_in(question: str) -> str:
+    """A sum is worked out on bare numbers, so only its question says what money they were."""
+    words = [word.text for word in _read(question)]
+    names = {before for before, after in pairwise(words) if is_number(after) and not before.isalpha()}
+    names |= {after for before, after in pairwise(words) if is_number(before)}
+    codes = {code for name in names if (code := currency_code(name, countries=False))}
+    return codes.pop() if len(codes) == 1 else ""
 
 
 def _summary(turn: _Turn) -> Words:

@@ -8,12 +8,22 @@ from gofer.events import Json
 from gofer.models.pocket import replies, sums
 from gofer.models.pocket.history import History, Quantity
 from gofer.models.pocket.language import VERBS, Scene, Step, parse
-from gofer.models.pocket.words import as_typed
+from gofer.models.pocket.words import Words, as_typed
 from gofer.tools.calculator import evaluate
 from gofer.tools.currencies import currency_code
 from gofer.tools.days import is_day
 
-_PART_OF_TODAY = re.compile(r"\b(?:tonight|this (?:morning|afternoon|evening))\b", re.IGNORECASE)
+_WHERE_THE_USER_IS = re.compile(
+    r"(?:.* )?here|(?:near|around|close to) me|(?:at |back )?home(?: ?town)?|outside|outdoors|local(?:ly)?|nearby"
+    r"|close by|(?:my|our|this|the current|current) (?:area|city|(?:home ?)?town|location|place|position|region|spot)",
+    re.IGNORECASE,
+)
+_SOMEWHERE_UNNAMED = re.compile(r"(?:.* )?there|(?:that|the) (?:city|town|country|place|state)", re.IGNORECASE)
+_DAY = re.compile(
+    r"\b(?:tonight|this (?:morning|afternoon|evening)|(?:day after )?tomorrow|(?:this|next) week(?:end)?"
+    r"|(?:next |last )?(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -77,11 +87,23 @@ def _arguments(step: Step, history: History, is_alone: bool) -> Json:
     if step.verb == "search":
         return {"query": " ".join(typed)}
     arguments = {name: value for name, value in zip(VERBS[step.verb].arguments, typed, strict=False) if value}
-    if "place" in arguments and is_day(arguments["place"]) and "day" not in arguments:
-        arguments = {"day": arguments["place"]}
-    if step.verb == "weather" and is_alone and (part := _PART_OF_TODAY.search(as_typed(scene.line))):
-        arguments.setdefault("day", part[0])
+    if _WHERE_THE_USER_IS.fullmatch(arguments.get("place", "")):
+        del arguments["place"]
+    if _SOMEWHERE_UNNAMED.fullmatch(arguments.get("place", "")):
+        raise _Refusal(replies.QUESTIONS["place"])
+    if step.verb in ("weather", "time") and "day" not in arguments:
+        place = arguments.get("place", "")
+        if (_DAY.search(place) or re.search(r"\d", place)) and is_day(place):
+            return {"day": place}
+        if step.verb == "weather" and is_alone and (day := _day_in(scene.line)):
+            arguments["day"] = day
     return arguments
+
+
+def _day_in(line: Words) -> str | None:
+    """The one day that the line names. The network is not taught "tonight", and now and then it overlooks others."""
+    found = _DAY.findall(as_typed(line))
+    return found[0] if len(found) == 1 else None
 
 
 def _conversion(step: Step, scene: Scene, last: Quantity | None) -> Json:

@@ -28,6 +28,7 @@ _IMPLIED = {
     "100": r"%|percent\w*|cents?|pct|hundredths?|century|centuries",
     "365": r"year\w*|annual\w*",
 }
+_RATE = re.compile(r"(\d[\d.]*) (?:%|per ?cent\b)(?! ?\d)")
 _PUT_ASIDE = re.compile(
     r"\b(?:not|instead of|rather than|leave out|leaving out|ignor\w+|except|without|exclud\w+|forget|skip|drop|remove"
     r"|don't (?:count|include)|change|replace|swap|take out)(?: \D\S*){0,2} (\S*\d\S*)|(\S*\d\S*) (?:out\b|should)"
@@ -43,7 +44,7 @@ def vocabulary(words: Iterable[str]) -> set[str]:
 
 
 def unused_number(line: Words, reply: str) -> str | None:
-    """A number of the line that the reply ignores, though nothing in the wording puts it aside."""
+    """A number of the line that the reply ignores for no stated reason, or a percentage that it takes as a count."""
     used = Counter(map(_cardinal, reply.split()))
     excused = {before or after for before, after in _PUT_ASIDE.findall(plain(line))}
     for word in line:
@@ -52,7 +53,8 @@ def unused_number(line: Words, reply: str) -> str | None:
             used[_cardinal(word.text)] -= 1
             if used[_cardinal(word.text)] < 0:
                 return word.typed.strip()
-    return None
+    as_shares = re.findall(r"(\S+) (?:%|/ 100\b|per ?cent)", reply)
+    return next((f"{rate}%" for rate in _RATE.findall(plain(line)) if rate not in {*as_shares, *excused}), None)
 
 
 def expression(written: str, said: Words) -> str:
