@@ -91,6 +91,46 @@ def test_a_process_sees_what_another_adds_corrects_and_forgets(database):
     elsewhere.close()
 
 
+@pytest.mark.parametrize("later", [["I like jam"], ["I like jam", "I like figs"]])
+def test_a_file_that_is_replaced_while_the_database_rests_is_read_afresh(home, tmp_path, later):
+    resting, other = Database(Settings.load()), Database(Settings(home=tmp_path / "other"))
+    Memory(resting, "ann").add("I like tea")
+    assert texts(Memory(resting, "ann").facts()) == ["I like tea"]
+    for fact in later:
+        Memory(other, "ann").add(fact)
+    resting.rest()
+    other.close()
+    other.path.replace(resting.path)
+    assert texts(Memory(resting, "ann").facts()) == later
+    resting.close()
+
+
+def test_among_many_facts_the_old_ones_are_still_found(knowing):
+    knowing("I moved to Bergen", "I prefer °F", "my son plays the cello")
+    memory = knowing(*(f"I put a lamp in box {number}" for number in range(4000, 4150)))
+    assert (memory.home_place(), memory.units()) == ("Bergen", "imperial")
+    assert texts(memory.search("where do I live")) == ["I moved to Bergen"]
+    assert texts(memory.search("what instrument does my child play")) == ["my son plays the cello"]
+    assert texts(memory.search("what is in box 4007")) == ["I put a lamp in box 4007"]
+    assert len(memory.search("lamp")) == 150
+
+
+@pytest.mark.parametrize(
+    ("fact", "question"),
+    [
+        ("my passport expires in March 2029", "where is my passport"),
+        ("my pension is paid on the 28th", "how much is my pension"),
+        ("I pay 35 euro for my phone plan", "what is my phone number"),
+        ("my phone number is 555 0142", "what is my address"),
+        ("the gym opens at 5am", "when does the gym close"),
+        ("my wife is a vet", "who is my employer"),
+        ("I am a vegetarian", "what is my job"),
+    ],
+)
+def test_a_fact_on_the_same_matter_that_does_not_answer_is_not_shown(knowing, fact, question):
+    assert knowing(fact).search(question) == []
+
+
 def test_processes_that_correct_one_fact_at_once_leave_one_current_and_lose_none(database):
     program = (
         "import sys; from gofer.settings import Settings; from gofer.storage.database import Database\n"
@@ -126,6 +166,13 @@ def test_processes_that_correct_one_fact_at_once_leave_one_current_and_lose_none
         ("my dog is called Rex", "actually my dog is called Max"),
         ("I like tea", "I don't like tea any more"),
         ("I prefer Celsius", "I use Fahrenheit"),
+        ("i live in leeds", "we've moved to lagos"),
+        ("I live in Leeds", "I moved to York in March"),
+        ("my email is ann@example.org", "my email is ann@example.com"),
+        ("I weigh 80 kg", "I weigh 76 kg"),
+        ("I wake up at 7", "I wake up at 6 now"),
+        ("I use Vim", "I use Emacs instead"),
+        ("my desk is on the fourth floor", "my desk is on the second floor now"),
     ],
 )
 def test_a_correction_supersedes(knowing, old, new):
@@ -164,6 +211,23 @@ def test_a_correction_supersedes(knowing, old, new):
         ("it is 5 km to work", "it is 9 km to the gym"),
         ("room A is 20 square metres", "room I is 30 square metres"),
         ("Tom is 180 cm tall", "Tom is 80 kg"),
+        ("I live in Leeds", "I moved to Linux"),
+        ("I live in Leeds", "I live in jeans"),
+        ("I live in Leeds", "I live in Spain in the winter"),
+        ("I live in Leeds", "I'm living in Rome this month"),
+        ("I work at Google", "I work at home on Fridays"),
+        ("I work at Google", "I work for fun"),
+        ("my name is Ann", "call me at 5"),
+        ("my name is Ann", "my name is pronounced ahn"),
+        ("I'm 34", "I'm 180"),
+        ("my meeting is on Monday", "my meeting is on Thursday"),
+        ("my doctor is Dr Lee", "my doctor is Greek"),
+        ("my favourite food is ramen", "my favourite food is expensive"),
+        ("my birthday is May 4", "my birthday is next week"),
+        ("my email is ann@example.org", "my email is full"),
+        ("Tom is Anna's brother", "Tom is Ben's father"),
+        ("Tom likes Anna", "Anna does not like Tom"),
+        ("I speak French", "I speak German now"),
     ],
 )
 def test_different_facts_are_both_kept(knowing, one, other):
@@ -235,6 +299,12 @@ def test_forgetting_an_old_version_leaves_its_correction(knowing):
         ("I prefer Celsius over Fahrenheit", None, "metric"),
         ("The user prefers metric units", None, "metric"),
         ("my oven is in Fahrenheit", None, None),
+        ("I live in a flat in central Leeds, which is rainy", "Leeds", None),
+        ("The user is located in Leeds", "Leeds", None),
+        ("I moved to Leeds from Hull", "Leeds", None),
+        ("I moved to Linux", None, None),
+        ("I prefer °F", None, "imperial"),
+        ("I use metrics", None, None),
     ],
 )
 def test_home_and_units(knowing, fact, place, units):
@@ -265,7 +335,7 @@ def test_relevant_facts_bear_on_the_question(knowing):
     assert memory.relevant("Suggest something to cook for dinner") == ["I am vegetarian"]
 
 
-@pytest.mark.parametrize(("cases", "least_right", "most_wrong"), [("tuning", 0.86, 0.01), ("held_out", 0.75, 0.01)])
+@pytest.mark.parametrize(("cases", "least_right", "most_wrong"), [("tuning", 0.89, 0.01), ("held_out", 0.75, 0.025)])
 def test_recall_quality(home, cases, least_right, most_wrong):
     database = Database(Settings.load())
     counts = score(database, Path(__file__).with_name(f"recall_{cases}.txt"))

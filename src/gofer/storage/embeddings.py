@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from gofer import downloads
 from gofer.errors import DownloadError
 from gofer.events import Notice
 from gofer.progress import report
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+Embed = Callable[[str], bytes | None]
 
 _REPO = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -22,6 +20,7 @@ _TOKENIZER = ("tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef755
 _WEIGHTS = ("onnx/model_quantized.onnx", "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1")
 _MOST_TOKENS = 256
 _SECONDS_BEFORE_RETRY = 300
+_MOST_VECTORS_KEPT = 256
 
 
 class _Model:
@@ -39,8 +38,9 @@ class _Model:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # More threads spin between calls, and take cores from the chat model.
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self.embed = lru_cache(_MOST_VECTORS_KEPT)(self._embed)
 
-    def embed(self, text: str) -> bytes:
+    def _embed(self, text: str) -> bytes:
         # One text a run: in a quantized model, the rest of a batch would change its vector.
         import numpy as np
 
@@ -73,7 +73,22 @@ class Embedder:
 SHARED_EMBEDDER = Embedder()
 
 
-def as_matrix(vectors: Sequence[bytes]) -> NDArray[np.float32]:
-    import numpy as np
+class Vectors:
+    def __init__(self, vectors: Sequence[bytes]) -> None:
+        import numpy as np
 
-    return np.frombuffer(b"".join(vectors), dtype="<f4").reshape(len(vectors), -1)
+        self._matrix = np.frombuffer(b"".join(vectors), dtype="<f4").reshape(len(vectors), -1)
+
+    def nearest(self, vector: bytes, count: int) -> list[tuple[float, int]]:
+        """The similarity and the position of each, nearest first."""
+        import numpy as np
+
+        # Not `@`: BLAS starts threads for this, which on a busy machine cost more than they save.
+        similarities = np.einsum("ij,j->i", self._matrix, np.frombuffer(vector, dtype="<f4"))
+        return [(float(similarities[row]), int(row)) for row in (-similarities).argsort()[:count]]
+
+
+def similarity(embed: Embed, one: str, other: str) -> float:
+    """Zero where the model cannot be had."""
+    first, second = embed(one), embed(other)
+    return Vectors([first]).nearest(second, 1)[0][0] if first and second else 0

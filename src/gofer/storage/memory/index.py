@@ -1,34 +1,26 @@
-"""One user's facts as they stood at one revision, read and ready to search."""
+"""One user's facts as they stood at one revision, and the ways to search them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import Any
 
-from gofer.storage.embeddings import as_matrix
+from sqlalchemy import Row
+
+from gofer.settings import Units
+from gofer.storage.embeddings import Embed, Vectors
+from gofer.storage.memory.meaning import answers, is_place
 from gofer.storage.memory.questions import Question
-from gofer.storage.memory.statements import Statement
-from gofer.storage.memory.vocabulary import CATEGORIES, keywords, term, terms, tidy
+from gofer.storage.memory.statements import MAY_GIVE_HOME, MAY_GIVE_UNITS, Statement, read
+from gofer.storage.memory.vocabulary import terms
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-Embed = Callable[[str], bytes | None]
-
-# Cosine similarities, chosen on tests/memory/recall_tuning.txt.
-_SENTENCES_ALIKE = 0.35
-_SYNONYM = 0.68
-_MEMBER = 0.35
-_MEMBER_AND_SENTENCES = 0.8
 _BEARS_ON = 0.2
 _CANDIDATES = 8
-_MOST_WORDS_COMPARED = 6
+# Reading a fact takes 0.1 ms, so of more than this many only a shortlist is read.
+_MOST_READ = 100
 _SAYS_LITTLE = terms("like use take")
-# Nearer to "nurse" and "plumber" than the everyday words for it are.
-_BETTER_WORD = {term("work"): "profession"}
 
 
 @dataclass(frozen=True)
@@ -40,12 +32,22 @@ class Fact:
     """When a correction took its place."""
 
 
-@dataclass(frozen=True)
 class Entry:
-    fact: Fact
-    lineage: int
-    statement: Statement
-    embedding: bytes | None
+    """A row of the table, cheap to make. Its text is read when that is first needed."""
+
+    def __init__(self, row: Row[*tuple[Any, ...]], embed: Embed) -> None:
+        self.id: int
+        self.text: str
+        self.id, self.text, self.created_at, self.superseded_at, self.lineage, self.embedding = row
+        self._embed = embed
+
+    @property
+    def fact(self) -> Fact:
+        return Fact(self.id, self.text, self.created_at, self.superseded_at)
+
+    @cached_property
+    def statement(self) -> Statement:
+        return read(self.text, partial(is_place, self._embed))
 
 
 @dataclass(frozen=True)
@@ -57,61 +59,67 @@ class Index:
     @cached_property
     def current(self) -> list[Entry]:
         """Newest first."""
-        return [entry for entry in reversed(self.entries.values()) if entry.fact.superseded_at is None]
+        return [entry for entry in reversed(self.entries.values()) if entry.superseded_at is None]
 
-    def naming(self, question: Question, among: Iterable[Entry] | None = None) -> list[Entry]:
-        """The facts that hold every term of the question, and of those the ones nearest to its subject."""
-        pool = self.current if among is None else among
-        sharing = [entry for entry in pool if not question.terms.isdisjoint(entry.statement.answers)]
-        found = [entry for entry in sharing if question.is_named_by(entry.statement)]
-        if not found:
-            return []
-        nearest = min(question.distance(entry.statement) for entry in found)
-        return [entry for entry in found if question.distance(entry.statement) == nearest]
+    @cached_property
+    def home(self) -> str | None:
+        return next(filter(None, (entry.statement.home for entry in self._containing(*MAY_GIVE_HOME))), None)
+
+    @cached_property
+    def units(self) -> Units | None:
+        return next(filter(None, (entry.statement.units for entry in self._containing(*MAY_GIVE_UNITS))), None)
+
+    def naming(self, question: Question, embed: Embed) -> list[Entry]:
+        return named_by(question, self._shortlist(question, embed))
 
     def answering(self, question: Question, embed: Embed) -> list[Entry]:
         """The one fact that answers in other words, if there is one."""
         if question.terms and not question.is_yes_or_no:
-            for similarity, entry in self._nearest(embed(question.text)):
-                if similarity >= _SENTENCES_ALIKE and _fills_the_gaps(question, entry, similarity, embed):
+            for _, entry in self._nearest(embed(question.text), _CANDIDATES):
+                if answers(embed, question, entry.statement):
                     return [entry]
         return []
 
     def bearing_on(self, question: Question, embed: Embed) -> list[Entry]:
         """Generous, for a reader who can judge: the likeliest first."""
-        near = [entry for similarity, entry in self._nearest(embed(question.text)) if similarity >= _BEARS_ON]
-        telling = question.terms - _SAYS_LITTLE
-        sharing = [entry for entry in self.current if not telling.isdisjoint(entry.statement.answers)]
+        nearest = self._nearest(embed(question.text), _CANDIDATES)
+        near = [entry for similarity, entry in nearest if similarity >= _BEARS_ON]
+        telling, shortlist = question.terms - _SAYS_LITTLE, self._shortlist(question, embed)
+        sharing = [entry for entry in shortlist if not telling.isdisjoint(entry.statement.answers)]
         sharing.sort(key=lambda entry: len(telling & entry.statement.answers), reverse=True)
-        return list({entry.fact.id: entry for entry in self.naming(question) + near + sharing}.values())
+        return list(dict.fromkeys(named_by(question, shortlist) + near + sharing))
+
+    def _shortlist(self, question: Question, embed: Embed) -> list[Entry]:
+        """Newest first: the facts nearest in meaning, and those with its rarest word, which may be a mere number."""
+        if len(self.current) <= _MOST_READ or not (nearest := self._nearest(embed(question.text), _MOST_READ)):
+            return self.current
+        holders = [found for pair in question.words.items() if (found := self._containing(*pair))]
+        chosen = {entry for _, entry in nearest}.union(min(holders, key=len, default=[]))
+        return sorted(chosen, key=lambda entry: entry.id, reverse=True)
+
+    def _containing(self, *spellings: str) -> list[Entry]:
+        found = {row for spelling in set(spellings) for row, text in enumerate(self._lowered) if spelling in text}
+        return [self.current[row] for row in sorted(found)]
 
     @cached_property
-    def _embedded(self) -> tuple[list[Entry], NDArray[np.float32] | None]:
-        vectors = [entry.embedding for entry in self.current if entry.embedding]
-        return [entry for entry in self.current if entry.embedding], as_matrix(vectors) if vectors else None
+    def _lowered(self) -> list[str]:
+        return [entry.text.lower() for entry in self.current]
 
-    def _nearest(self, vector: bytes | None) -> list[tuple[float, Entry]]:
-        entries, matrix = self._embedded
-        if vector is None or matrix is None:
+    @cached_property
+    def _embedded(self) -> tuple[list[Entry], Vectors]:
+        entries = [entry for entry in self.current if entry.embedding]
+        return entries, Vectors([entry.embedding for entry in entries])
+
+    def _nearest(self, vector: bytes | None, count: int) -> list[tuple[float, Entry]]:
+        if vector is None or not self._embedded[0]:
             return []
-        import numpy as np
-
-        # Not `@`: BLAS starts threads for this, which on a busy machine cost more than they save.
-        similarities = np.einsum("ij,j->i", matrix, as_matrix([vector])[0])
-        return [(float(similarities[row]), entries[row]) for row in (-similarities).argsort()[:_CANDIDATES]]
+        entries, vectors = self._embedded
+        return [(similarity, entries[row]) for similarity, row in vectors.nearest(vector, count)]
 
 
-def _fills_the_gaps(question: Question, entry: Entry, similarity: float, embed: Embed) -> bool:
-    """Whether, for each asked word that it lacks, the fact has a synonym or a member of that category."""
-    missing = question.terms - entry.statement.answers
-    if not 0 < len(missing) <= _MOST_WORDS_COMPARED or question.rules_out(entry.statement):
-        return False
-    offered = [word for word in keywords(tidy(entry.fact.text)) if term(word) not in question.terms]
-    vectors = [vector for word in offered[:_MOST_WORDS_COMPARED] if (vector := embed(word))]
-
-    def is_filled(gap: str) -> bool:
-        wanted = embed(_BETTER_WORD.get(gap, question.words[gap]))
-        least = max(_MEMBER, _MEMBER_AND_SENTENCES - similarity) if gap in CATEGORIES else _SYNONYM
-        return wanted is not None and bool((as_matrix(vectors) @ as_matrix([wanted])[0]).max() >= least)
-
-    return bool(vectors) and all(map(is_filled, missing))
+def named_by(question: Question, entries: Iterable[Entry]) -> list[Entry]:
+    """The facts that hold every term of the question, and of those the ones nearest to its subject."""
+    sharing = (entry for entry in entries if not question.terms.isdisjoint(entry.statement.answers))
+    found = {entry: question.distance(entry.statement) for entry in sharing if question.is_named_by(entry.statement)}
+    nearest = min(found.values(), default=0)
+    return [entry for entry, distance in found.items() if distance == nearest]

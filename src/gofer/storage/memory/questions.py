@@ -6,22 +6,34 @@ import re
 from dataclasses import dataclass
 
 from gofer.storage.memory.statements import NAME, PARKED, TIME, Statement
-from gofer.storage.memory.vocabulary import OTHERS, PERSONAL, keywords, term, terms, tidy, with_kinds, words
+from gofer.storage.memory.vocabulary import OTHERS, PERSONAL, keywords, opposites, term, terms, tidy, with_kinds, words
 
 _EVERYTHING = re.compile(
     r"\b(about|on) (me|myself)\b|\b(everything|all|memories|memory)\b|^what .*\b(remember(ed)?|know)\W*$", re.I
 )
 _OF_EVERYTHING = terms("everything all memory list show stored saved learned learnt far")
 _POLITE_OPENING = re.compile(r"^(do|can|could|would|did) (you|i (ever )?(tell|say|mention))\b", re.I)
-_YES_OR_NO = re.compile(r"(do|does|did|am|is|are|have|has) ", re.I)
+_YES_OR_NO = re.compile(r"(do|does|did|am|is|are|have|has) (?!.*\bany\b)", re.I)
 # Nothing but the word itself or its synonym answers these.
-_EXACT = OTHERS | terms("name age birthday live hometown allergy phone email address anniversary password pin")
+_EXACT = OTHERS | terms("name age birthday live hometown allergy address phone email anniversary password pin")
+_EXACT |= terms("monday tuesday wednesday thursday friday saturday sunday")
 _LIKE, _HATE, _USE = terms("like"), terms("hate"), terms("use")
-_PLACES = terms("live hometown address place spot")
 _ALSO_ORDINARY_WORDS = terms("name age live work birthday")
-_A_PLACE = re.compile(
-    r"\b(in|on|at|to|from|by|for|with|near|under|behind|beside|inside|above|below|upstairs|downstairs)\b(?! \d+$)"
+_AMOUNT = r"\d(?<!\b(?:19|20)\d\d)(?!\d|st|nd|rd|th)|\b(a|one|two|three|four|five|six|seven|eight|nine|ten|free|no)\b"
+_PLACE = (
+    r"\b(in|on|at|to|from|by|for|with|near|under|behind|beside|inside|above|below)\b"
+    rf"(?! (the )?({TIME.pattern})[\w:]*( \d+)?\W*$)|stairs|\b(address|place|spot|home|town|city|location)"
 )
+# What a question asks for, and what a fact must hold to give it.
+_KINDS_OF_ANSWER = [
+    (re.compile(asked, re.I), re.compile(given, re.I))
+    for asked, given in (
+        (r"\bwhen\b", TIME.pattern),
+        (r"\bwhere\b", _PLACE),
+        (r"\bhow (much|many|tall)\b|\bnumber\b", _AMOUNT),
+        (r"\b(phone|mobile) number\b", r"\d[\d ()-]{4}"),
+    )
+]
 _NEVER_IN_THE_WAY = terms("name company")
 
 
@@ -54,32 +66,31 @@ class Question:
     def rules_out(self, fact: Statement) -> bool:
         """Whether the fact is about someone or something else, however alike the two sound."""
         missing = self.terms - fact.answers
+        if not self.is_yes_or_no and opposites(missing) & fact.answers:
+            return True
         if missing & _EXACT or self._asks_of_another(fact) or self._asks_another_way(fact):
             return True
         # "I like live music" does not say where I live.
-        if len(self.terms) == 1 and self.terms <= (_ALSO_ORDINARY_WORDS & fact.terms) - fact.topics:
-            return True
-        if not missing:
-            return False
-        # "My favourite film" is not answered by "my favourite book", nor "my gym code" by "my door code".
-        unasked = fact.subject - self.terms - NAME - _LIKE - OTHERS
-        if missing - _USE and unasked and fact.subject & self.terms:
-            return True
-        # "My car" can be put in other words only where nothing else is asked, and the fact has no subject of its own.
-        mine = {term(word) for word in re.findall(r"\b(?:my|our) (\w+)", self.text.lower())} - _LIKE
-        return bool(missing & mine and (len(self.terms) > 1 or unasked) and not self.terms & fact.owner)
+        is_one_word = len(self.terms) == 1 and not {"how", "do"} <= self.said  # But "how do I get to work?"
+        return is_one_word and self.terms <= (_ALSO_ORDINARY_WORDS & fact.terms) - fact.topics
+
+    def without(self, word: str) -> str:
+        return " ".join(each for each in self.text.split() if word not in words(each))
+
+    def says_which_thing(self, word: str) -> bool:
+        """As "door" does in "my door code" and "tea" in "do I like tea". Other words only say what is wanted of it."""
+        qualifies = rf"\b(my|our|the) (\w+ )?{word} \w|\b(i|we) \w+ (my |the )?{word}$|\bfavou?rite {word}"
+        return bool(re.search(qualifies, " ".join(words(self.text))))
 
     def distance(self, fact: Statement) -> int:
         """How much of the fact's subject was not asked for: "my dentist" is nearer than "my dentist appointment"."""
         return 0 if "about" in self.said else len(fact.subject - self.terms - _NEVER_IN_THE_WAY)
 
     def _asks_another_way(self, fact: Statement) -> bool:
-        """Whether it asks when of a fact with no time in it, or where of one with no place."""
-        if "when" in self.said:
-            return not TIME.search(" ".join(fact.wording))
-        if "where" in self.said:
-            return not (fact.subject & _PLACES or _A_PLACE.search(" ".join(fact.wording)))
-        return fact.subject == PARKED and not self.terms & PARKED
+        """Whether it asks when of a fact with no time in it, or where of one with no place, and so on."""
+        if any(asked.search(self.text) and not given.search(fact.text) for asked, given in _KINDS_OF_ANSWER):
+            return True
+        return fact.subject == PARKED and not self.terms & PARKED and "where" not in self.said
 
     def _asks_of_another(self, fact: Statement) -> bool:
         """The fact "my sister lives in Rome" answers "who lives in Rome", and not "where do I live" at all."""
@@ -89,6 +100,8 @@ class Question:
         if self.terms & with_kinds(fact.owner):
             return len(others) > 1 and not others <= self.terms  # My sister's dog is not my dog.
         if not self.said & {"i", "my", "we", "our"} and ("who" in self.said or self.terms & terms(fact.value)):
+            return False
+        if {"who", "i"} <= self.said and fact.subject <= OTHERS | NAME:  # "Who am I married to?"
             return False
         return bool(others or self.terms & PERSONAL)
 

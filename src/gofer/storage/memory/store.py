@@ -6,11 +6,11 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Pool, bindparam, delete, insert, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from gofer.errors import NotFoundError, UsageError
@@ -18,7 +18,8 @@ from gofer.settings import Units
 from gofer.storage.database import Database
 from gofer.storage.embeddings import SHARED_EMBEDDER, Embedder
 from gofer.storage.memory.earlier import Exchange, Trace, find_exchanges, fingerprints
-from gofer.storage.memory.index import Entry, Fact, Index
+from gofer.storage.memory.index import Entry, Fact, Index, named_by
+from gofer.storage.memory.meaning import is_place
 from gofer.storage.memory.questions import read_question
 from gofer.storage.memory.statements import read
 from gofer.storage.memory.vocabulary import OTHERS, PERSONAL
@@ -31,7 +32,13 @@ _MOST_EMBEDDED_AT_ONCE = 200
 _MOST_USERS_HELD = 256
 
 _STATE = select(memories).where(memories.c.user == bindparam("user"))
-_indexes: WeakKeyDictionary[Database, dict[str, Index]] = WeakKeyDictionary()
+_OF_USER = facts.c.user == bindparam("user")
+_VERSIONS = select(*facts.c["id", "created_at", "superseded_at"]).where(_OF_USER)
+_CHANGED = select(*facts.c["id", "text", "created_at", "superseded_at", "lineage", "embedding"]).where(
+    _OF_USER, facts.c.revision > bindparam("since")
+)
+# Each user's index, and the pool that it was read through. A database has a new pool each time that it is opened.
+_indexes: WeakKeyDictionary[Database, dict[str, tuple[Index, Pool]]] = WeakKeyDictionary()
 _indexes_lock = threading.Lock()
 
 
@@ -55,7 +62,8 @@ class Memory:
         text = " ".join(clean(text).split())
         if not any(map(str.isalnum, text)):
             raise UsageError("There is nothing to remember in that.")
-        statement, embedding = read(_within_limit(text)), self._embed(text)
+        statement = read(_within_limit(text), partial(is_place, self._embed))
+        embedding = self._embed(statement.text)
         with self._writing() as (connection, index, revision):
             same = next((entry for entry in index.current if entry.statement.wording == statement.wording), None)
             named = None if replaces is None else _only(index, replaces)
@@ -84,7 +92,8 @@ class Memory:
         question, index = read_question(_within_limit(clean(query))), self._index()
         if question.wants_everything or not index.current:
             return [entry.fact for entry in index.current]
-        found = index.naming(question) or self._with_embeddings(index).answering(question, self._embed)
+        index = self._with_embeddings(index)
+        found = index.naming(question, self._embed) or index.answering(question, self._embed)
         # A fact that says two things stays when one of them is corrected, and no longer answers for that one.
         standing = (entry for entry in found[1:] if not found[0].statement.contradicts(entry.statement))
         return [entry.fact for entry in (*found[:1], *standing)]
@@ -96,19 +105,19 @@ class Memory:
             return []
         asked = read_question(clean(question[:LONGEST_FACT]))
         found = index.current if asked.wants_everything else self._with_embeddings(index).bearing_on(asked, self._embed)
-        return [entry.fact.text for entry in found[:_MOST_RELEVANT]]
+        return [entry.text for entry in found[:_MOST_RELEVANT]]
 
     def forget(self, which: int | str) -> Fact:
         """Deletes the one fact with that id or those words, and its earlier versions. It never guesses."""
         with self._writing() as (connection, index, revision):
             entry = _only(index, which, include_superseded=True)
             gone = [entry]
-            if entry.fact.superseded_at is None:
+            if entry.superseded_at is None:
                 gone = [other for other in index.entries.values() if other.lineage == entry.lineage]
             for each in gone:
-                connection.execute(delete(facts).filter_by(user=self._user, id=each.fact.id))
+                connection.execute(delete(facts).filter_by(user=self._user, id=each.id))
                 trace = {"fingerprints": sorted(fingerprints(each.statement)), "forgotten_at": time.time()}
-                connection.execute(insert(forgotten_facts), {"user": self._user, "id": each.fact.id} | trace)
+                connection.execute(insert(forgotten_facts), {"user": self._user, "id": each.id} | trace)
             connection.execute(update(memories).filter_by(user=self._user).values(deleted_at_revision=revision))
         self._database.scrub()
         return entry.fact
@@ -119,24 +128,22 @@ class Memory:
             entry = _only(index, id, include_superseded=True)
             rivals = [other for other in index.current if other.lineage == entry.lineage and other is not entry]
             self._update(connection, revision, {"id": id}, superseded_at=None)
-            fact = Fact(id, entry.fact.text, entry.fact.created_at)
+            fact = replace(entry.fact, superseded_at=None)
             return Remembered(fact, self._supersede(connection, revision, rivals), is_new=False)
 
     def home_place(self) -> str | None:
-        return next((entry.statement.home for entry in self._index().current if entry.statement.home), None)
+        return self._index().home
 
     def units(self) -> Units | None:
-        return next((entry.statement.units for entry in self._index().current if entry.statement.units), None)
+        return self._index().units
 
     def said_earlier(self, thread_id: int, query: str) -> list[Exchange]:
         """Finished turns of that thread, newest first, without any that would bring a retired fact back."""
         question, index = read_question(_within_limit(clean(query))), self._index()
-        current = {entry.lineage: entry.statement for entry in index.current}
-        traces = [
-            Trace(fingerprints(entry.statement, current.get(entry.lineage)), entry.fact.superseded_at)
-            for entry in index.entries.values()
-            if entry.fact.superseded_at is not None
-        ]
+        retired = {entry: entry.superseded_at for entry in index.entries.values() if entry.superseded_at is not None}
+        lineages = {entry.lineage for entry in retired}
+        corrections = {entry.lineage: entry.statement for entry in index.current if entry.lineage in lineages}
+        traces = [Trace(fingerprints(old.statement, corrections.get(old.lineage)), at) for old, at in retired.items()]
         with self._database.read() as connection:
             forgotten = connection.execute(select(forgotten_facts).filter_by(user=self._user))
             traces += [Trace(frozenset(row.fingerprints), row.forgotten_at) for row in forgotten]
@@ -149,19 +156,23 @@ class Memory:
 
     def _index_at(self, connection: Connection, revision: int, deleted_at_revision: int) -> Index:
         """This process's copy, brought up to date with the rows that anyone has changed since."""
+        pool, user = connection.engine.pool, {"user": self._user}
         with _indexes_lock:
             held = _indexes.setdefault(self._database, {})
-            index = held.get(self._user, Index())
+            index, read_through = held.get(self._user, (Index(), pool))
+        if read_through is not pool:  # While it was closed, another file may have been put in its place.
+            versions = {(entry.id, entry.created_at, entry.superseded_at) for entry in index.entries.values()}
+            if versions != set(map(tuple, connection.execute(_VERSIONS, user).all())):
+                index = Index()
         if index.revision != revision:
-            known = index.entries
             if not deleted_at_revision <= index.revision < revision:
                 index = Index()
-            changed = select(facts).where(facts.c.user == self._user, facts.c.revision > index.revision)
-            entries = index.entries | {row.id: _entry(row, known.get(row.id)) for row in connection.execute(changed)}
+            changed = connection.execute(_CHANGED, user | {"since": index.revision}).all()
+            entries = index.entries | {row[0]: Entry(row, self._embed) for row in changed}
             index = Index(revision, dict(sorted(entries.items())))
         with _indexes_lock:
             held.pop(self._user, None)
-            held[self._user] = index
+            held[self._user] = index, pool
             if len(held) > _MOST_USERS_HELD:
                 del held[next(iter(held))]
         return index
@@ -186,25 +197,19 @@ class Memory:
     def _supersede(self, connection: Connection, revision: int, entries: Sequence[Entry]) -> tuple[Fact, ...]:
         now = time.time()
         for entry in entries:
-            self._update(connection, revision, {"id": entry.fact.id}, superseded_at=now)
-        return tuple(Fact(entry.fact.id, entry.fact.text, entry.fact.created_at, now) for entry in entries)
+            self._update(connection, revision, {"id": entry.id}, superseded_at=now)
+        return tuple(replace(entry.fact, superseded_at=now) for entry in entries)
 
     def _with_embeddings(self, index: Index) -> Index:
         """Catches up on facts that were added while the model could not be had."""
-        lacking = [entry.fact for entry in index.current if entry.embedding is None][:_MOST_EMBEDDED_AT_ONCE]
-        made = {fact.id: embedding for fact in lacking if (embedding := self._embed(fact.text))}
+        lacking = [entry for entry in index.current if entry.embedding is None][:_MOST_EMBEDDED_AT_ONCE]
+        made = {entry.id: embedding for entry in lacking if (embedding := self._embed(entry.statement.text))}
         if not made:
             return index
         with self._writing() as (connection, _, revision):
             for id, embedding in made.items():
                 self._update(connection, revision, {"id": id}, embedding=embedding)
         return self._index()
-
-
-def _entry(row: Row[*tuple[Any, ...]], known: Entry | None) -> Entry:
-    # Reading the text is most of the cost of loading a fact.
-    statement = known.statement if known and known.fact.text == row.text else read(row.text)
-    return Entry(Fact(row.id, row.text, row.created_at, row.superseded_at), row.lineage, statement, row.embedding)
 
 
 def _within_limit(text: str) -> str:
@@ -218,24 +223,24 @@ def _only(index: Index, which: int | str, *, include_superseded: bool = False) -
     pools = [index.current, list(index.entries.values())] if include_superseded else [index.current]
     for pool in pools:
         if isinstance(which, int):
-            found = [entry for entry in pool if entry.fact.id == which]
+            found = [entry for entry in pool if entry.id == which]
         else:
-            found = _described(index, pool, _within_limit(clean(which)))
+            found = _described(pool, _within_limit(clean(which)))
         if len(found) == 1:
             return found[0]
         if found:
-            listed = "; ".join(f"“{entry.fact.text}”" for entry in found[:5])
+            listed = "; ".join(f"“{entry.text}”" for entry in found[:5])
             raise UsageError(f"{len(found)} facts match “{which}”. Say which one: {listed}.")
     raise NotFoundError(
         f"There is no fact {which}." if isinstance(which, int) else f"No fact matches “{clean(which)}”."
     )
 
 
-def _described(index: Index, pool: list[Entry], text: str) -> list[Entry]:
+def _described(pool: list[Entry], text: str) -> list[Entry]:
     statement, question = read(text), read_question(text)
     if exact := [entry for entry in pool if entry.statement.wording == statement.wording]:
         return exact
-    found = index.naming(question, (entry for entry in pool if question.terms <= entry.statement.answers))
+    found = named_by(question, (entry for entry in pool if question.terms <= entry.statement.answers))
     if question.terms <= OTHERS:  # "My dentist" does not name "my dentist appointment".
         found = [entry for entry in found if entry.statement.subject <= OTHERS | PERSONAL | {"best"}]
     if statement.negated or "i" in question.said:  # Nor "I like tea" its opposite.

@@ -38,7 +38,7 @@ _SYNONYMS = """
     car drive vehicle
     colour color
     phone telephone mobile cellphone
-    password passcode passphrase
+    password passcode passphrase pw
     doctor gp physician
     boss manager supervisor
     mother mum mom mummy mommy
@@ -62,6 +62,7 @@ _SYNONYMS = """
     afraid scared fear phobia frightened
     code combination
     flight fly
+    weigh weight
     medicine medication meds pill
 """
 _STANDS_FOR: dict[str, str] = {
@@ -74,9 +75,12 @@ _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
         (r"\b(the )?user's\b", "my"),
+        (r"^(the )?user is\b", "I am"),
         (r"^(the )?user\b", "I"),
+        (r"° ?C\b", " Celsius"),
+        (r"° ?F\b", " Fahrenheit"),
         (r"\bi'?m\b", "I am"),
-        (r"\bi'?ve\b", "I have"),
+        (r"\b(i'?|we')ve\b", "I have"),
         (r"\bcan'?t\b", "can not"),
         (r"\b(do|does|did|is|are|was|have|has)n'?t\b", r"\1 not"),
         (r"\b(what|where|when|who|how|that|it)'?s\b", r"\1 is"),
@@ -90,7 +94,7 @@ _IDIOMS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"\b(do )?for (a living|work)\b|\bline of work\b|^what do i do\W*$", "work"),
-        (r"\bwho am i\b|\bwho i am\b", "my name"),
+        (r"\bwho (am i|i am)\W*$", "my name"),
         (r"\b(am|is|are|comes?) (originally )?from\b|\bgr[eo]w up\b|\bhome ?town\b", "hometown"),
         (r"\b(where .*) from\W*$", r"\1 hometown"),
         (r"\bbased( in\b|\W*$)", "live"),
@@ -160,16 +164,25 @@ OTHERS = frozenset(_KINDS).union(*_KINDS.values()) | terms(
 )
 """People and animals in the user's life. A fact about one of them is about no other, nor about the user."""
 
-PERSONAL = terms("name age birthday live work allergy hometown like hate phone email address anniversary")
+PERSONAL = terms("name age birthday live work allergy hometown like hate address phone email anniversary")
 """What everyone has one of, so that it matters whose it is."""
 
+_OPPOSITES = [
+    (terms(one), terms(other))
+    for one, other in (
+        ("open", "close shut"),
+        ("start begin", "end finish expire"),
+        ("wake", "bed bedtime sleep"),
+        ("arrive land", "depart"),
+        ("like", "hate"),
+        ("buy bought", "sell sold"),
+    )
+]
 
-CATEGORIES = terms(
-    "work colour food eat drink diet fruit sport game team football club instrument music band genre language subject"
-    " study degree school university medicine condition animal breed car brand model phone laptop computer editor"
-    " browser bank religion nationality country city hobby exercise"
-)
-"""Words that a fact answers with a member: "cello" for "instrument". No member of "coffee" is "tea"."""
+
+def opposites(found: frozenset[str]) -> frozenset[str]:
+    """To an embedding, nothing is nearer to a word than its opposite."""
+    return frozenset().union(*(b for pair in _OPPOSITES for a, b in (pair, pair[::-1]) if a & found))
 
 
 def with_kinds(found: frozenset[str]) -> frozenset[str]:
