@@ -142,10 +142,33 @@ def _read_file(defaults: Settings) -> Settings:
         settings = TypeAdapter(Settings).validate_python(written | {"home": defaults.home}, extra="forbid")
     except ValidationError as error:
         fault = error.errors()[0]
-        problem = "there is no such setting" if fault["type"] == "unexpected_keyword_argument" else fault["msg"]
-        raise UsageError(f"{defaults.file}: {'.'.join(map(str, fault['loc']))}: {problem}.") from None
+        if fault["type"] == "unexpected_keyword_argument":
+            problem = _no_such_setting(fault["loc"])
+        else:
+            problem = f"{fault['msg']}.".replace("a valid tuple", "a list, in square brackets")
+        raise UsageError(f"{defaults.file}: {'.'.join(map(str, fault['loc']))}: {problem}") from None
     except UnicodeDecodeError:
         raise UsageError(f"{defaults.file} is not UTF-8 text. Save it as UTF-8.") from None
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise UsageError(f"{defaults.file}: {error}.") from None
+    if "home" in written:
+        raise UsageError(f"{defaults.file}: home: Set GOFER_HOME instead.")
+    for table in ("limits", "server"):
+        for name, value in vars(getattr(settings, table)).items():
+            if not value >= 0:
+                raise UsageError(f"{defaults.file}: {table}.{name}: Input should be 0 or more.")
     return replace(settings, tool_files=tuple(defaults.home / path.expanduser() for path in settings.tool_files))
+
+
+def _no_such_setting(location: tuple[int | str, ...]) -> str:
+    from difflib import get_close_matches
+
+    name, top_level = str(location[-1]), [each.name for each in fields(Settings)]
+    if name in top_level:
+        return "It belongs above the first [table] of the file."
+    if name.lower().endswith(("key", "token")):
+        return "Keys are read from the environment only."
+    tables = {"limits": Limits, "server": Serving, "services": Services, "specialists": Specialist}
+    known = [each.name for each in fields(tables[str(location[0])])] if len(location) > 1 else top_level
+    meant = get_close_matches(name.lower(), known, n=1)
+    return "There is no such setting." + (f" Did you mean {meant[0]}?" if meant else "")

@@ -99,7 +99,7 @@ def test_a_fault_is_one_line_with_its_cause(gofer, model, arguments, code, cause
 
 
 def test_a_misspelt_setting_is_named_with_its_file(gofer):
-    gofer.home.mkdir()
+    gofer.home.mkdir(exist_ok=True)
     (gofer.home / "settings.toml").write_bytes(b"\xef\xbb\xbf[limits]\r\nmodel_cals = 3\r\n")
     assert f"{gofer.home}/settings.toml: limits.model_cals" in gofer("1 + 1", code=2).stderr
 
@@ -133,6 +133,40 @@ def test_a_line_is_a_subcommand_only_if_all_of_it_fits(with_engine, model):
     assert with_engine("-sqrt(4) + 1").stdout.endswith("= -1\n")
 
 
+def test_a_dash_among_the_words_is_a_word(with_engine, model):
+    model.script = lambda request: request.question.partition("\n")[0]
+    for line in ("what does wc -c do", "explain ls -la", "is ls --color the same", "help me"):
+        assert with_engine(*line.split(), "-n").stdout == f"{line}\n"
+    assert with_engine("ask", "--", "--yes", "or", "-v").stdout == "--yes or -v\n"
+    assert "among the question's words" in with_engine("is", "apt", "--yes", "safe", code=2).stderr
+
+
+def test_an_options_value_may_begin_with_a_dash(with_engine, model):
+    model.script = ["Yes."]
+    assert json.loads(with_engine("-nt", "-5", "Hi there", "--system", "-be brief", "--json").stdout)["thread"] == "-5"
+    assert model.requests[0].system.startswith("-be brief")
+    assert with_engine("threads", "show", "-5").stdout == "1> Hi there\nYes.\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("--json Hi --ofline", "'--offline'"),
+        ("Hi -t", "-t needs a value"),
+        ("threads show", "Missing argument 'NAME'. See `gofer threads show --help`."),
+        ("--json", "The question is empty."),
+    ],
+)
+def test_bad_usage_is_one_line_and_no_answer(shell, line, message):
+    done = shell(*line.split(), code=2)
+    assert (done.stdout, done.stderr.count("\n"), message in done.stderr) == ("", 1, True)
+
+
+def test_a_call_that_waits_shows_its_hidden_characters(gofer, model):
+    model.script = [calls("forget", fact="café\u200b\u2028\ufe0f\U000e0041")]
+    assert r'forget(fact="café\u200b\u2028\ufe0f\udb40\udc41")' in gofer("Drop it", code=4).stderr
+
+
 def test_file_names_from_an_unquoted_star_reach_no_model(with_engine, model):
     model.script = lambda request: request.question.partition("\n")[0]
     (with_engine.folder / "secret plan.txt").touch()
@@ -145,4 +179,5 @@ def test_file_names_from_an_unquoted_star_reach_no_model(with_engine, model):
 
 
 def test_chat_from_a_pipe_keeps_one_thread_until_quit(gofer):
-    assert gofer("chat", stdin="6 * 7\n1 / 0\n/nope\nans + 1\nquit\n9 * 9\n").stdout == "6 × 7 = 42\n42 + 1 = 43\n"
+    lines = b"\xef\xbb\xbf6 * 7\r\n1 / 0\n/nope\n/attach caf\xe9\nans + 1\nquit\n9 * 9\n"
+    assert gofer("chat", stdin=lines).stdout == "6 × 7 = 42\n42 + 1 = 43\n"

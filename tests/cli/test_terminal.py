@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 import time
 from contextlib import suppress
 
@@ -10,7 +11,11 @@ import pyte
 import pytest
 from support.providers import Fail, Say, calls
 
+from gofer.cli.output import download_line
+from gofer.events import Download
+
 UP, CTRL_C, CTRL_D = "\x1b[A", "\x03", "\x04"
+engine_only = pytest.mark.parametrize("gofer", ["with_engine"], indirect=True)
 
 
 class Terminal:
@@ -77,7 +82,8 @@ def test_a_first_chat(terminal, model):
     chat.child.send("Take your time\r")
     chat.wait_for("Thinking")
     chat.child.send(CTRL_C)
-    chat.wait_for(r"Cancelled.\n>$")
+    chat.wait_for(r"Cancelled.\n\n>$")
+    assert (chat.text.count("Thinking"), "^C" in chat.text) == (1, False)
     chat.enter("never mind" + CTRL_C, then="never mind")
     chat.enter("\x1b[200~first line\rsecond line\x1b[201~", then="Both lines")
     assert model.requests[-1].question.startswith("first line\nsecond line")
@@ -90,7 +96,7 @@ def test_history_survives_a_restart_but_not_its_threads_deletion(terminal, gofer
     gofer("-t", "secret", "13 * 13")
     gofer("threads", "delete", "secret", "--yes")
     chat = terminal("-c")
-    chat.wait_for(r"1> 11 \* 11.*= 121\n>$")
+    chat.wait_for(r"1> 11 \* 11.*= 121\n\n>$")
     assert "outside" not in chat.text
     while not chat.text.endswith("> 11 * 11"):  # History loads just after the prompt is drawn.
         chat.child.send(UP)
@@ -138,11 +144,46 @@ def test_markdown_streams_into_the_scrollback_once_and_wraps_at_words(terminal, 
     assert not re.search(rb"\x1b\[(\d+;)*(3[0-8]|9[0-7])[;m]", shown.raw)
 
 
+@engine_only
+def test_lists_and_messages_wrap_at_words_in_a_narrow_window(terminal, gofer):
+    chat = terminal(rows=100, columns=30)
+    chat.enter("/tools", then="forget")
+    chat.enter("/nonsensical", then="no command")
+    listed = gofer("tools").stdout.split()
+    assert chat.text.partition("> /tools")[2].split()[: len(listed)] == listed
+    assert "There is no command\n/nonsensical. /help lists\nthem." in chat.text
+
+
+def test_a_download_is_drawn_on_one_line_of_any_window():
+    event = Download("Owner/A-Model-With-A-Long-Name/model.safetensors", 50 * 10**6, 200 * 10**6)
+    assert download_line(event, 80) == "Downloading model.safetensors [#####...............]  50 of 200 MB"
+    assert all(len(download_line(event, width)) < width for width in range(20, 120))
+
+
+@engine_only
+def test_keys_typed_ahead_approve_nothing_and_a_waiting_call_is_asked_about_again(terminal, model):
+    typed = threading.Event()
+    model.script = lambda request: "Kept." if request.results else typed.wait(60) and calls("forget", fact="tea\u200b")
+    chat = terminal()
+    chat.wait_for(">$")
+    chat.child.send("Drop the tea\r")
+    chat.wait_for("[⠀-⣿]")  # The spinner.
+    chat.child.send("y\r")
+    typed.set()
+    chat.wait_for(r'"tea\\u200b".*lways\?$')
+    chat.child.send(CTRL_C)
+    chat.wait_for(r"Cancelled.\n\n>$")
+    chat.child.send("2 + 2\r")
+    chat.wait_for(r"2 \+ 2.*lways\?$")
+    chat.child.send("n\r\r")
+    chat.wait_for(r"Kept.*2 \+ 2 = 4")
+
+
 def test_a_forecast_is_a_table_with_its_source_as_a_link(terminal, model):
     model.script = [calls("get_weather", place="Dhaka", day="next week", is_answer=True)]
     shown = terminal("Should I pack a coat?")
     assert shown.exit_code() == 0
-    assert re.search(r"Sky +Low–high °C +Rain % +Wind km/h\nMon \d+ ", shown.text)
+    assert re.search(r"Sky +°C +Rain % +Wind km/h\nMon \d+ ", shown.text)
     assert re.search(rb"\x1b\]8;[^;]*;https://open-meteo.com/", shown.raw)
 
 

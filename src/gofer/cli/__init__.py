@@ -7,8 +7,9 @@ import sys
 import click
 
 from gofer.cli.dispatch import gofer, route
+from gofer.cli.output import note
 from gofer.errors import GoferError, UsageError
-from gofer.text import clean, printable
+from gofer.text import clean
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -23,10 +24,10 @@ def main() -> None:
         code = gofer.main(route(sys.argv[1:]), "gofer", standalone_mode=False, windows_expand_args=False)
         sys.stdout.flush()
     except click.ClickException as error:
-        error.show()
+        note(clean(_explained(error)))
         code = error.exit_code
     except GoferError as error:
-        click.echo(f"gofer: {printable(clean(str(error)))}", err=True)
+        note(clean(f"gofer: {error}"))
         code = 2 if isinstance(error, UsageError) else 1
     except (KeyboardInterrupt, click.Abort):
         # Nothing is left to save, and a model's or a tool's thread must not hold up the exit.
@@ -35,3 +36,16 @@ def main() -> None:
         os._exit(_PIPE_CLOSED)
     gc.freeze()  # And as much again on the way out.
     sys.exit(code)
+
+
+def _explained(error: click.ClickException) -> str:
+    """On one line, like gofer's own errors."""
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        return error.format_message()
+    message = " ".join(error.format_message().split())
+    message += "" if message.endswith((".", "?", ")")) else "."
+    if not isinstance(error, click.UsageError) or error.ctx is None:
+        return f"gofer: {message}"
+    if error.ctx.info_name == "ask" and isinstance(error, click.NoSuchOption):
+        return f"gofer: {message} If it is part of the question, put the question in quotes."
+    return f"gofer: {message} See `{error.ctx.command_path} --help`."

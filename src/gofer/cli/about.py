@@ -21,7 +21,8 @@ def graph(mermaid: bool) -> None:
 
     drawing = Assistant().graph
     legend = ["", "──▶ always   ╌╌▶ on a condition   ↑ drawn above"]
-    say(drawing.draw_mermaid() if mermaid else "\n".join(["START", *_branches(drawing, "__start__", set()), *legend]))
+    tree = "\n".join(["START", *_branches(drawing, "__start__", set()), *legend])
+    say(drawing.draw_mermaid() if mermaid else tree, wrap=False)
 
 
 @click.command()

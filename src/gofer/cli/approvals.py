@@ -1,13 +1,13 @@
 """Asks the user about calls that need approval, on the terminal even when stdin is a pipe."""
 
 import json
-import os
+import sys
 from collections.abc import Callable, Sequence
 
-from gofer.cli.output import note
+from gofer.cli.output import note, revealed
 from gofer.errors import UsageError
 from gofer.events import Decision, Json, PendingCall
-from gofer.text import printable, signature
+from gofer.text import signature
 
 
 def read_arguments(text: str) -> Json:
@@ -27,7 +27,11 @@ def ask_for_decisions(pending: Sequence[PendingCall]) -> dict[str, Decision]:
     from prompt_toolkit.output import create_output
 
     try:
-        with open("CONIN$" if os.name == "nt" else "/dev/tty", encoding="utf-8") as keyboard:  # noqa: PTH123
+        with open("CONIN$" if sys.platform == "win32" else "/dev/tty", encoding="utf-8") as keyboard:  # noqa: PTH123
+            if sys.platform != "win32":
+                import termios
+
+                termios.tcflush(keyboard, termios.TCIFLUSH)  # Keys typed before the call was shown do not approve it.
             session: PromptSession[str] = PromptSession(
                 input=create_input(keyboard), output=create_output(always_prefer_tty=True)
             )
@@ -37,7 +41,7 @@ def ask_for_decisions(pending: Sequence[PendingCall]) -> dict[str, Decision]:
 
 
 def _ask(call: PendingCall, prompt: Callable[[str, str], str]) -> Decision:
-    note(f"{call.specialist or 'The model'} wants to run:\n  {signature(call.tool, call.args)}\n{call.why}")
+    note(revealed(f"{call.specialist or 'The model'} wants to run:\n  {signature(call.tool, call.args)}\n{call.why}"))
     choices = f"[y]es, [n]o, [e]dit{', [a]lways' if call.can_always_allow else ''}? "
     while True:
         match prompt(choices, "").strip().lower():
@@ -48,7 +52,7 @@ def _ask(call: PendingCall, prompt: Callable[[str, str], str]) -> Decision:
             case "n" | "no":
                 return Decision("deny", reason=prompt("Reason (optional): ", ""))
             case "e" | "edit":
-                edited = prompt("Arguments: ", printable(json.dumps(call.args, ensure_ascii=False)))
+                edited = prompt("Arguments: ", revealed(json.dumps(call.args, ensure_ascii=False)))
                 try:
                     return Decision("approve", read_arguments(edited))
                 except UsageError as error:

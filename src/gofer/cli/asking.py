@@ -5,16 +5,26 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import click
 
 from gofer.cli.backend import Backend, open_backend
-from gofer.cli.options import Options, agent_options, attach_option, output_options, thread_options, verbose_option
+from gofer.cli.options import (
+    Options,
+    agent_options,
+    attach_option,
+    complete_thread,
+    output_options,
+    thread_options,
+    verbose_option,
+)
 from gofer.cli.output import EXIT_CODES, Display, EventsDisplay, JsonDisplay, PlainDisplay
 from gofer.cli.question import from_words, piped_text, read_attachments
-from gofer.errors import UsageError
-from gofer.events import Answer, Decision
+from gofer.errors import GoferError, UsageError
+from gofer.events import Answer, Decision, Finished
+from gofer.text import clean
 
 
 @click.command()
@@ -39,15 +49,12 @@ def ask(
     question = from_words(words)
     texts, attachments = read_attachments(files)
     context = "\n\n".join(filter(None, ["" if no_stdin else piped_text(), *texts]))
-    with closing(open_backend(options)) as backend:
+
+    def begin(backend: Backend, display: Display) -> Answer:
         name = chosen_thread(backend, thread, latest)
-        return _show_turn(
-            backend,
-            lambda display: backend.ask(
-                question, thread=name, context=context, attachments=attachments, on_event=display
-            ),
-            **output,
-        )
+        return backend.ask(question, thread=name, context=context, attachments=attachments, on_event=display)
+
+    return _one_turn(options, begin, **output)
 
 
 @click.command()
@@ -61,7 +68,7 @@ def chat(options: Options, thread: str | None, latest: bool, files: tuple[Path, 
 
 
 @click.command()
-@click.argument("thread")
+@click.argument("thread", shell_complete=complete_thread)
 @click.option("--call", "calls", metavar="ID", multiple=True, help="Only this call; the others keep waiting.")
 @click.option("--args", metavar="JSON", help="Run the call with these arguments instead.")
 @click.option("--always", is_flag=True, help="Let these tools run unasked from now on.")
@@ -78,7 +85,7 @@ def approve(
 
 
 @click.command()
-@click.argument("thread")
+@click.argument("thread", shell_complete=complete_thread)
 @click.option("--call", "calls", metavar="ID", multiple=True, help="Only this call; the others keep waiting.")
 @click.option("--reason", metavar="TEXT", default="", help="Tell the model why.")
 @agent_options
@@ -117,17 +124,26 @@ def run_turn(backend: Backend, begin: Callable[[Display], Answer], display: Disp
     return answer
 
 
-def _show_turn(
-    backend: Backend, begin: Callable[[Display], Answer], *, as_json: bool, as_events: bool, verbose: bool
+def _one_turn(
+    options: Options, begin: Callable[[Backend, Display], Answer], *, as_json: bool, as_events: bool, verbose: bool
 ) -> int:
     display = EventsDisplay() if as_events else JsonDisplay(verbose) if as_json else display_for_people(verbose)
-    return EXIT_CODES[run_turn(backend, begin, display, may_ask=not (as_json or as_events)).status]
+    for_a_program = as_json or as_events
+    try:
+        with closing(open_backend(options)) as backend:
+            answer = run_turn(backend, partial(begin, backend), display, may_ask=not for_a_program)
+    except GoferError as error:
+        if isinstance(error, UsageError) or not for_a_program:
+            raise
+        answer = Answer("failed", clean(str(error)), "", "")  # Exit code 1 always comes with an Answer.
+        display(Finished(answer))
+        display.finish(answer)
+    return EXIT_CODES[answer.status]
 
 
 def _decide(options: Options, thread: str, calls: tuple[str, ...], decision: Decision, output: dict[str, bool]) -> int:
     decisions = dict.fromkeys(calls, decision) or decision
-    with closing(open_backend(options)) as backend:
-        return _show_turn(backend, lambda display: backend.decide(thread, decisions, on_event=display), **output)
+    return _one_turn(options, lambda backend, display: backend.decide(thread, decisions, on_event=display), **output)
 
 
 def _chat(options: Options, thread: str | None, latest: bool, files: tuple[Path, ...], verbose: bool) -> int:

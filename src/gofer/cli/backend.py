@@ -55,8 +55,9 @@ def open_threads() -> AnyThreads:
     return Threads(open_database(), DEFAULT_USER)
 
 
-def open_memory() -> Memory | RemoteMemory:
-    if remote := _already_running():
+def open_memory(*, may_download: bool = False) -> Memory | RemoteMemory:
+    """Outside a turn, the engine has no way to report a download's progress or its failure."""
+    if remote := named_server(Options()) if may_download else _already_running():
         return remote.memory
     from gofer.settings import DEFAULT_USER
     from gofer.storage.memory import Memory

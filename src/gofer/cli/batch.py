@@ -16,7 +16,7 @@ import click
 from gofer.cli.asking import chosen_thread
 from gofer.cli.backend import Backend, in_this_process, named_server
 from gofer.cli.options import Options, agent_options, output_options, thread_options
-from gofer.cli.output import Display, EventsDisplay, say_json
+from gofer.cli.output import Display, EventsDisplay, note, say_json
 from gofer.cli.remote import Remote
 from gofer.errors import GoferError, UsageError
 from gofer.events import Answer, Finished
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _FIELDS = ("text", "thread", "user")
 # So that one slow line does not leave the other jobs idle.
 _LINES_AHEAD_A_JOB = 4
+_NOT_JSON_LINES = re.compile(r"\s*(```|// |\[\s*\{|[][]\s*$)")
 _NOT_UTF8 = re.compile("[\0\udc80-\udcff]")
 
 
@@ -61,7 +62,10 @@ def batch(file: TextIO, jobs: int, options: Options, thread: str | None, latest:
                 return failed
 
     with closing(named_server(options) or in_this_process(options)) as assistant, ExitStack() as stack:
+        assistant.describe_model()  # A wrong spec or server stops the batch, not each line.
         thread = chosen_thread(assistant, thread, latest)
+        if file.isatty():
+            note("Type one question a line. Ctrl-D ends the batch.")
         progress = stack.enter_context(_progress_bar(file))
         under_way: deque[Running[Answer]] = deque()
         stack.callback(lambda: Running.cancel_all(under_way))
@@ -94,6 +98,8 @@ async def _ask(assistant: Backend, line: str, thread: str | None, display: Displ
 def _read(line: str) -> dict[str, str]:
     if _NOT_UTF8.search(line):
         raise UsageError("It is not UTF-8 text. Save the file as UTF-8.")
+    if _NOT_JSON_LINES.match(line):
+        raise UsageError("It is no question. Give one question or one JSON object a line, with no array or fence.")
     if len(line) > LONGEST_INPUT or not line.lstrip().startswith("{"):
         return {"text": line}
     try:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gofer.cli import slash
 from gofer.cli.asking import display_for_people, run_turn
 from gofer.cli.backend import open_backend
 from gofer.cli.options import Options
-from gofer.cli.output import Display, note, note_wrapped, say
+from gofer.cli.output import Display, note, say
 from gofer.cli.question import read_attachments
+from gofer.cli.remote import Remote
 from gofer.cli.threads import as_text
-from gofer.errors import GoferError, NotFoundError
+from gofer.errors import GoferError, NotFoundError, UsageError
 from gofer.events import Answer, Attachment, Usage
 from gofer.text import clean, new_name
 
@@ -40,7 +41,7 @@ class Chat:
         self._attachments: list[Attachment] = []
 
     def run(self, thread: str | None) -> None:
-        read = self._keyboard() if sys.stdin.isatty() else input
+        read = self._keyboard() if sys.stdin.isatty() else _piped_line
         with _going_on():
             self._open(thread)
         while True:
@@ -52,22 +53,43 @@ class Chat:
                 return
             if line:
                 with _going_on():
-                    if not slash.run(self, line):
-                        self.ask(line)
+                    self._take(line)
 
     def ask(self, question: str) -> None:
-        context, attachments = "\n\n".join(self._texts), self._attachments
-        self._texts, self._attachments = [], []
-        self.send(question, context, attachments)
-
-    def send(self, question: str, context: str, attachments: Sequence[Attachment]) -> None:
+        """Sends it with whatever was attached. If it cannot be sent, both are kept for another try."""
+        if self.thread:
+            self._ask_about_waiting_calls(self.thread)
         # Named before the turn, so that one that is cancelled still belongs to this chat.
         thread = self.thread = self.thread or new_name()
-        self._show(
-            lambda display: self.backend.ask(
-                question, thread=thread, context=context, attachments=attachments, on_event=display
+        texts, attachments = self._texts, self._attachments
+        self._texts, self._attachments = [], []
+        try:
+            self._show(
+                lambda display: self.backend.ask(
+                    question, thread=thread, context="\n\n".join(texts), attachments=attachments, on_event=display
+                )
             )
-        )
+        except GoferError as error:
+            self.draft = question
+            if not isinstance(error, UsageError):  # They may be what is wrong.
+                self._texts, self._attachments = texts, attachments
+            raise
+
+    def retry(self) -> None:
+        self.backend.describe_model()  # The turn is not given up while no question can be asked.
+        question = self.backend.threads.undo(self.current_thread())
+        self._attachments += [Attachment(**each) for each in question.details.get("attachments", ())]
+        if "typed_elsewhere" in question.details:  # Piped text must not come back as the user's own words.
+            self._texts.append(question.text)
+            self.ask("")
+        else:
+            self._texts += filter(None, [question.details.get("context")])
+            self.ask(question.text)
+
+    def current_thread(self) -> str:
+        if self.thread is None:
+            raise UsageError("This thread has no turns yet.")
+        return self.thread
 
     def attach(self, paths: Sequence[Path]) -> None:
         texts, attachments = read_attachments(paths)
@@ -79,18 +101,32 @@ class Chat:
         thread = self.backend.threads.get(name)
         self.thread = name
         say("\n".join(as_text(self.backend.threads.messages(name, since_turn=thread.turns))).strip())
-        if pending := self.backend.pending(name):
-            self._show(lambda display: Answer("needs_approval", "Still waiting.", name, "", pending=pending))
+        self._ask_about_waiting_calls(name)
 
     def use_model(self, spec: str) -> None:
         options = Options(**self.options.given | {"model": spec})
         backend = open_backend(options)
-        backend.describe_model()  # Refuses a wrong spec while the old model is still in place.
-        self.backend.close()
-        self.options, self.backend = options, backend
+        try:
+            backend.describe_model()  # Refuses a wrong spec while the old model is still in place.
+            self.options, self.backend, backend = options, backend, self.backend
+        finally:
+            backend.close()
 
     def close(self) -> None:
         self.backend.close()
+
+    def _take(self, line: str) -> None:
+        if isinstance(self.backend, Remote):  # The engine may have left, frozen or gone stale while the chat waited.
+            self.draft = line
+            self.backend = open_backend(self.options)
+            self.draft = ""
+        if not slash.run(self, line):
+            self.ask(line)
+
+    def _ask_about_waiting_calls(self, thread: str) -> None:
+        with suppress(NotFoundError):  # It has no turn yet.
+            if pending := self.backend.pending(thread):
+                self._show(lambda display: Answer("needs_approval", "Still waiting.", thread, "", pending=pending))
 
     def _open(self, thread: str | None) -> None:
         self.thread = thread
@@ -98,7 +134,7 @@ class Chat:
             spec = self.backend.describe_model()["spec"]
             first_run = not self.backend.threads.list(limit=1)
             lines = [_WELCOME, *([_ABOUT_POCKET] if spec == "pocket" else [])] if first_run else []
-            note_wrapped(f"{spec} is answering. /help lists the commands, Ctrl-D leaves.", *lines)
+            note("\n\n".join([f"{spec} is answering. /help lists the commands, Ctrl-D leaves.", *lines]))
         if thread:
             try:
                 self.resume(thread)
@@ -112,6 +148,7 @@ class Chat:
 
         def read() -> str:
             draft, self.draft = self.draft, ""
+            note("")
             return keyboard.read(draft)
 
         return read
@@ -121,11 +158,17 @@ class Chat:
         self.usage += answer.usage
 
 
+def _piped_line() -> str:
+    if line := sys.stdin.buffer.readline():
+        return line.decode("utf-8-sig", "replace")
+    raise EOFError
+
+
 @contextmanager
 def _going_on() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        note("\nCancelled.")
+        note("Cancelled.")
     except GoferError as error:
-        note_wrapped(clean(str(error)))
+        note(clean(str(error)))

@@ -10,9 +10,9 @@ import click
 
 from gofer import __version__
 from gofer.cli.backend import in_this_process, named_server, open_database
-from gofer.cli.engine import ask_engines
 from gofer.cli.options import Options, agent_options
-from gofer.cli.output import say
+from gofer.cli.output import counted, say, say_columns
+from gofer.cli.remote import Remote
 from gofer.cli.resident import Engine
 from gofer.errors import GoferError, StorageError
 from gofer.text import KEY_VARIABLES, clean
@@ -26,19 +26,20 @@ _LONGEST_SOCKET_PATH = 103
 @click.command()
 @agent_options
 def doctor(options: Options) -> int:
-    """Check the settings, the model, keys, storage, the engine and the dictionary."""
+    """Check the set-up, and say how to mend each fault."""
     checks: list[Callable[[Options], str]] = [_settings, _model, _keys, _storage, _engine, _dictionary, _tools]
     if os.environ.get("GOFER_SERVER"):
         checks = [_server]
     say(f"gofer {__version__}")
-    faults: set[str] = set()
+    rows, faults = [], set[str]()
     for check in checks:
         try:
-            mark, finding = "ok   ", check(options)
+            mark, finding = "ok", check(options)
         except GoferError as error:
             mark, finding = "FAULT", "not checked, for the reason above" if str(error) in faults else str(error)
             faults.add(str(error))
-        say(clean(f"{mark} {check.__name__.lstrip('_'):<11}{finding}"))
+        rows.append((mark, check.__name__.lstrip("_"), clean(finding)))
+    say_columns(rows)
     return 1 if faults else 0
 
 
@@ -79,16 +80,20 @@ def _storage(options: Options) -> str:
         count = connection.exec_driver_sql("SELECT count(*) FROM threads").scalar()
         if database.is_sqlite and connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
             raise StorageError(f"{database} is damaged. Restore a backup, or move it away to start afresh.")
-    return f"{database}, with {count} threads"
+    return f"{database}, with {counted(count or 0, 'thread')}"
 
 
 def _engine(options: Options) -> str:
     if not Engine.suits(options):
         return "not used: it is off, or your own Python tools are loaded, or this is not a Unix system"
-    if len(bytes(Engine(options).path)) > _LONGEST_SOCKET_PATH:
+    options.settings()
+    engine = Engine(options)
+    if len(bytes(engine.path)) > _LONGEST_SOCKET_PATH:
         raise GoferError("Its socket's path is too long, so each command starts slowly. Set a shorter GOFER_HOME.")
-    running = ", ".join(str(each["pid"]) for each in ask_engines("GET"))
-    return f"running as process {running}" if running else "not running; the next question starts it"
+    if not engine.answers():
+        fix = f"Check that {engine.path.parent} can hold a socket, or set GOFER_ENGINE=off."
+        raise GoferError(f"It does not start or answer, so each command starts slowly. {fix}")
+    return f"running as process {Remote(engine).call('GET', '/engine')['pid']}"
 
 
 def _dictionary(options: Options) -> str:

@@ -10,12 +10,12 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import History
 from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.output import create_output
 
 from gofer.cli import slash
 from gofer.cli.backend import AnyThreads
+from gofer.cli.options import MODEL_FORMS
 from gofer.errors import GoferError
-
-_MODELS = ("pocket", "local", "anthropic:", "openai:", "google:", "ollama:", "compatible:")
 
 
 class Keyboard:
@@ -27,6 +27,7 @@ class Keyboard:
             history=_Questions(threads),
             completer=_Slash(threads),
             key_bindings=keys,
+            output=create_output(always_prefer_tty=True),
             reserve_space_for_menu=4,
         )
 
@@ -64,7 +65,7 @@ class _Slash(Completer):
         if command == "/attach":
             return PathCompleter(expanduser=True).get_completions(Document(argument), complete_event)
         if command == "/model":
-            return _starting_with(argument, dict.fromkeys(_MODELS, ""))
+            return _starting_with(argument, dict.fromkeys(MODEL_FORMS, ""))
         if command == "/resume":
             with suppress(GoferError):
                 return _starting_with(argument, {each.name: each.title for each in self._threads().list(limit=200)})

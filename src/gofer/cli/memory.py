@@ -16,13 +16,11 @@ if TYPE_CHECKING:
     from gofer.storage.memory import Fact, Remembered
 
 
-@click.group(invoke_without_command=True)
+@click.group()
 @click.pass_context
 def memory(context: click.Context) -> None:
     """See and change what gofer remembers about you."""
     context.with_resource(reporting_to(Display()))
-    if context.invoked_subcommand is None:
-        context.invoke(list_facts)
 
 
 @memory.command("list")
@@ -42,7 +40,7 @@ def list_facts(include_superseded: bool, as_json: bool) -> None:
 @click.option("--replaces", type=int, metavar="ID", help="The fact that this one corrects.")
 def add(fact: tuple[str, ...], replaces: int | None) -> None:
     """Remember a fact."""
-    _confirm(open_memory().add(" ".join(fact), replaces=replaces))
+    _confirm(open_memory(may_download=True).add(" ".join(fact), replaces=replaces))
 
 
 @memory.command()

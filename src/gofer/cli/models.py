@@ -2,18 +2,16 @@
 
 import click
 
-from gofer.cli.options import Options, json_option
+from gofer.cli.options import Options, complete_model, json_option
 from gofer.cli.output import Display, note, say, say_columns, say_json
 from gofer.progress import reporting_to
 
 
-@click.group(invoke_without_command=True)
+@click.group()
 @click.pass_context
 def models(context: click.Context) -> None:
     """List, download and remove models, and set the default."""
     context.with_resource(reporting_to(Display()))
-    if context.invoked_subcommand is None:
-        context.invoke(list_models)
 
 
 @models.command("list")
@@ -34,7 +32,7 @@ def list_models(as_json: bool) -> None:
 
 
 @models.command()
-@click.argument("spec")
+@click.argument("spec", shell_complete=complete_model)
 def pull(spec: str) -> None:
     """Download pocket or a local model now."""
     from gofer.models import local
@@ -43,7 +41,7 @@ def pull(spec: str) -> None:
 
 
 @models.command()
-@click.argument("spec")
+@click.argument("spec", shell_complete=complete_model)
 def remove(spec: str) -> None:
     """Delete a downloaded model."""
     from gofer.models import local
@@ -52,7 +50,7 @@ def remove(spec: str) -> None:
 
 
 @models.command()
-@click.argument("spec")
+@click.argument("spec", shell_complete=complete_model)
 def default(spec: str) -> None:
     """Use SPEC when no model is named."""
     import tomlkit

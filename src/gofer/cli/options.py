@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gofer.errors import GoferError
+
 if TYPE_CHECKING:
     from gofer.settings import Settings
 
 Command = Callable[..., Any]
 
+MODEL_FORMS = ("pocket", "local", "anthropic:", "openai:", "google:", "ollama:", "compatible:")
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _SETTINGS = ("model", "base_url", "tool_files", "approve_all", "offline", "no_shortcut", "system")
 
@@ -31,6 +34,20 @@ class Options:
         files = tuple(path.absolute() for path in given.pop("tool_files", ()))
         settings = Settings.load(shortcut=False if given.pop("no_shortcut", False) else None, **given)
         return settings.changed(tool_files=settings.tool_files + files) if files else settings
+
+
+def complete_model(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    return [form for form in MODEL_FORMS if form.startswith(typed)]
+
+
+def complete_thread(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from gofer.cli.backend import open_threads
+
+    try:
+        with context:
+            return [thread.name for thread in open_threads().list(200) if thread.name.startswith(typed)]
+    except GoferError:  # The command itself will report it.
+        return []
 
 
 def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -51,6 +68,7 @@ agent_options = _together(
         "-m",
         "--model",
         metavar="SPEC",
+        shell_complete=complete_model,
         help="pocket, local[:REPO/FILE or PATH], or openai, anthropic, google, ollama or compatible with :NAME.",
     ),
     click.option("--base-url", metavar="URL", help="Where the model's API is."),
@@ -62,7 +80,9 @@ agent_options = _together(
     _gathered,
 )
 thread_options = _together(
-    click.option("-t", "--thread", metavar="NAME", help="Continue or create this thread."),
+    click.option(
+        "-t", "--thread", metavar="NAME", shell_complete=complete_thread, help="Continue or create this thread."
+    ),
     click.option("-c", "--continue", "latest", is_flag=True, help="Continue the latest thread."),
 )
 verbose_option = click.option("-v", "--verbose", is_flag=True, help="Show each step, and the model's reasoning.")

@@ -26,7 +26,7 @@ _MEDIA_TYPES = {
 
 def from_words(words: Sequence[str]) -> str:
     """The words as they were typed: where the shell made an unquoted `*` into this folder's names, it is put back."""
-    words = [word.strip() for word in words]
+    words = list(words)
     names = _names_here(at_most=len(words)) if len(words) > 1 else set()
     start = 0
     while names and start + len(names) <= len(words):
@@ -77,7 +77,7 @@ def _names_here(at_most: int) -> set[str]:
         with os.scandir() as entries:
             for entry in entries:
                 if not entry.name.startswith("."):
-                    names.add(entry.name.strip())
+                    names.add(entry.name)
                 if len(names) > at_most:
                     return set()
     except OSError:  # Then the shell could not list them either.

@@ -9,9 +9,10 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Protocol
+from urllib.parse import urlencode, urlsplit
 
 from gofer import errors
 from gofer.events import Answer, Attachment, Decision, Event, Finished, Json, Notice, PendingCall, TextWithdrawn
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
     from gofer.progress import Listener
 
+LONGEST_SILENCE = 120
+"""In seconds. During a turn, a server sends something every ten."""
 _ATTEMPTS = 3
 # A process that is dying still accepts connections for a moment.
 _SECONDS_BETWEEN_ATTEMPTS = 0.2
@@ -38,8 +41,6 @@ class Internet:
     """To the server that GOFER_SERVER names."""
 
     def __init__(self, url: str) -> None:
-        from urllib.parse import urlsplit
-
         self._url = urlsplit(url)
         self._token = os.environ.get("GOFER_TOKEN", "").strip()
         if self._url.scheme not in ("http", "https") or not self._url.hostname or self._url.username:
@@ -54,12 +55,11 @@ class Internet:
     def exchange(
         self, method: str, target: str, headers: Mapping[str, str], body: bytes
     ) -> Iterator[tuple[int, BufferedIOBase]]:
-        from contextlib import closing
         from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
         kind = HTTPSConnection if self._url.scheme == "https" else HTTPConnection
         try:
-            with closing(kind(self._url.netloc, timeout=120)) as connection:
+            with closing(kind(self._url.netloc, timeout=LONGEST_SILENCE)) as connection:
                 authorized = {**headers, "Authorization": f"Bearer {self._token}"}
                 connection.request(method, self._url.path.rstrip("/") + target, body, authorized)
                 with connection.getresponse() as response:
@@ -110,9 +110,7 @@ class Remote:
         """The fields go in the body of a POST, and otherwise in the query."""
         given = {name: value for name, value in fields.items() if value is not None}
         if given and method != "POST":
-            from urllib.parse import urlencode
-
-            path = f"{path}?{urlencode(given, errors='replace')}"
+            path = _with_query(path, given)
         try:
             with self._response(method, path, {}, given if method == "POST" else None) as response:
                 return json.loads(response.read() or "null")
@@ -201,7 +199,7 @@ class RemoteThreads:
         self._remote.call("POST", "/v1/thread/rename", name=name, new=new)
 
     def undo(self, name: str) -> Any:
-        return self._remote.records("DELETE", "/v1/thread/last-turn", name=name)
+        return self._remote.records("POST", _with_query("/v1/thread/undo", {"name": name}))
 
     def delete(self, name: str) -> None:
         self._remote.call("DELETE", "/v1/thread", name=name)
@@ -222,6 +220,10 @@ class RemoteMemory:
 
     def restore(self, id: int) -> Any:
         return _remembered(self._remote.call("POST", "/v1/memory/restore", id=id))
+
+
+def _with_query(path: str, fields: Json) -> str:
+    return f"{path}?{urlencode(fields, errors='replace')}"
 
 
 def _remembered(fields: Json) -> SimpleNamespace:

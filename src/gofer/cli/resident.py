@@ -12,12 +12,14 @@ import os
 import re
 import socket
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from hashlib import blake2b
+from importlib.util import source_hash
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from gofer.cli.remote import LONGEST_SILENCE
 from gofer.home import SETTINGS_FILE, default_home
 
 if TYPE_CHECKING:
@@ -26,11 +28,16 @@ if TYPE_CHECKING:
     from gofer.cli.options import Options
 
 OPTIONS_VARIABLE = "GOFER_ENGINE_OPTIONS"
-MOST_ENGINES = 3
 _START_SECONDS = 30
+_ANSWER_SECONDS = 5
 _WAITING_CLIENTS = 1024
-_PREFIXES = ("GOFER_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_", "TAVILY_", "FINNHUB_", "HF_")
-_LIBRARY_PREFIXES = ("LANGSMITH_", "LANGCHAIN_", "PG", "SSL_", "WN", "PYTHONPATH", "XDG_CACHE_", "TZ", "HOME")
+# The beginnings of the variables that gofer or its libraries read.
+_VARIABLES = (
+    *("GOFER_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_", "TAVILY_", "FINNHUB_", "PG", "WN"),
+    *("LANGSMITH_", "LANGCHAIN_", "LANGGRAPH_", "HF_", "HUGGING", "XDG_CACHE_", "HOME", "TZ", "PYTHONTZPATH"),
+    *("SSL_", "REQUESTS_CA_", "CURL_CA_", "NETRC", "PYTHONPATH", "LD_LIBRARY_", "CUDA_", "GGML_", "LLAMA_", "OMP_"),
+)
+_NAMES_A_PATH = ("DIR", "FILE", "HOME", "PATH", "CACHE", "BUNDLE", "CERT", "NETRC")
 
 
 def engines_folder() -> Path:
@@ -42,7 +49,7 @@ class Socket:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.timeout: float | None = None
+        self._timeout = LONGEST_SILENCE
 
     def __str__(self) -> str:
         return "gofer's engine"
@@ -64,7 +71,7 @@ class Socket:
         fields = {**headers, "Authorization": f"Bearer {self.path.name}", "Content-Length": len(body)}
         head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
         with self.connect() as connection, connection.makefile("rb") as response:
-            connection.settimeout(self.timeout)
+            connection.settimeout(self._timeout)
             connection.sendall(f"{method} {target} HTTP/1.0\r\n{head}\r\n".encode() + body)
             status = response.readline().split()[1:2]
             if not status:
@@ -74,14 +81,19 @@ class Socket:
             yield int(status[0]), response
 
     def answers(self) -> bool:
-        self.timeout = _START_SECONDS
+        """A frozen engine loses its socket, so the next command starts another. If it wakes, it leaves."""
+        self._timeout = _ANSWER_SECONDS
         try:
-            with self.exchange("GET", "/health", {}, b"") as (status, _):
-                return status == 200
+            while True:
+                with suppress(TimeoutError), self.exchange("GET", "/health", {}, b"") as (status, _):
+                    return status == 200
+                if self.path.stat().st_mtime < time.time():  # It is not merely still starting.
+                    self.path.unlink()
+                    return False
         except OSError:
             return False
         finally:
-            self.timeout = None
+            self._timeout = LONGEST_SILENCE
 
 
 class Engine(Socket):
@@ -118,12 +130,10 @@ class Engine(Socket):
         import subprocess
 
         self.path.unlink(missing_ok=True)
-        others = sorted(self.path.parent.glob("[!.]*"), key=_last_used, reverse=True)
-        for oldest in others[MOST_ENGINES - 1 :]:
-            oldest.unlink(missing_ok=True)  # An engine with no socket finishes its turns and leaves.
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(str(self.path))
             self.path.chmod(0o600)
+            os.utime(self.path, (time.time() + _START_SECONDS,) * 2)  # Until then, or until its first answer.
             listener.listen(_WAITING_CLIENTS)
             subprocess.Popen(
                 [sys.executable, "-P", "-m", "gofer", "engine", "run"],
@@ -131,23 +141,34 @@ class Engine(Socket):
                 stdin=listener.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                cwd=None if _depends_on_folder(self._options) else "/",
+                cwd=self._fingerprint()["folder"] or "/",
                 start_new_session=True,
             )
             return super().connect()
 
     def _socket_path(self) -> Path:
+        # Python's own hash for source files. hashlib would load OpenSSL, which takes a twentieth of a command.
+        return engines_folder() / source_hash(json.dumps(self._fingerprint(), sort_keys=True).encode()).hex()[:12]
+
+    def _fingerprint(self) -> dict[str, Any]:
         settings = _settings_text()
         named = {*re.findall(r"\$\{?(\w+)", settings), *(["PATH"] if "mcp" in settings else [])}
         variables = {
             name: value
             for name, value in os.environ.items()
-            if name.startswith(_PREFIXES + _LIBRARY_PREFIXES) or name.upper().endswith("_PROXY") or name in named
+            if name.startswith(_VARIABLES) or name.upper().endswith("_PROXY") or name in named
         }
-        folder = os.getcwd() if _depends_on_folder(self._options) else None  # noqa: PTH109
-        code = sys.executable, _last_change(os.path.dirname(os.path.dirname(__file__)))  # noqa: PTH120
-        fingerprint = json.dumps([code, settings, self._options, variables, folder], sort_keys=True)
-        return engines_folder() / blake2b(fingerprint.encode(), digest_size=6).hexdigest()
+        # A model's path, an MCP server's command and a variable's path may all be relative.
+        written = f"{self._options.get('model')} {variables.get('GOFER_MODEL')} {settings}"
+        paths = [value for name, value in variables.items() if name.endswith(_NAMES_A_PATH) and name != "GOFER_HOME"]
+        relative = "local:" in written or "mcp" in settings or any(path[:1] not in "/~" for path in paths)
+        return {
+            "code": (sys.executable, _last_change(os.path.dirname(os.path.dirname(__file__)))),  # noqa: PTH120
+            "settings": settings,
+            "options": self._options,
+            "variables": variables,
+            "folder": os.getcwd() if relative else None,  # noqa: PTH109
+        }
 
 
 def _settings_text() -> str:
@@ -158,20 +179,8 @@ def _settings_text() -> str:
         return str(error.errno)
 
 
-def _depends_on_folder(options: Mapping[str, object]) -> bool:
-    """A model's path and an MCP server's command may be relative."""
-    written = f"{options.get('model')} {os.environ.get('GOFER_MODEL')} {_settings_text()}"
-    return "local:" in written or "mcp" in written
-
-
 def _last_change(folder: str) -> int:
     """Of gofer's own files, whose version number does not move with every `git pull`."""
     with os.scandir(folder) as entries:
         own = [entry for entry in entries if entry.name != "__pycache__"]
     return max((_last_change(each.path) if each.is_dir() else each.stat().st_mtime_ns for each in own), default=0)
-
-
-def _last_used(path: Path) -> float:
-    with suppress(FileNotFoundError):
-        return path.stat().st_mtime
-    return 0

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gofer.cli.memory import show_facts
-from gofer.cli.output import note_wrapped, say_columns
+from gofer.cli.output import note, say_columns
 from gofer.cli.threads import show_threads
 from gofer.cli.tools import show_tools
 from gofer.errors import UsageError
-from gofer.events import Attachment
 
 if TYPE_CHECKING:
     from gofer.cli.chat import Chat
@@ -23,7 +22,7 @@ COMMANDS: dict[str, Callable[[Chat, str], None]] = {}
 
 def run(chat: Chat, line: str) -> bool:
     """False if the line is no command, as `/etc/hosts is what?` and `/ 2` are not."""
-    match = re.fullmatch(r"/([A-Za-z]+)(?: +(.*))?", line)
+    match = re.fullmatch(r"/([A-Za-z]+)(?: +(.*))?", "/help" if line.lower() in ("help", "?") else line)
     if match is None:
         return False
     if match[1].lower() not in COMMANDS:
@@ -45,7 +44,7 @@ def _command(function: Callable[[Chat, str], None]) -> Callable[[Chat, str], Non
 def _help(chat: Chat, _: str) -> None:
     """List the commands."""
     say_columns((f"/{name}", summary(name)) for name in COMMANDS)
-    note_wrapped("Alt-Enter starts a new line. Ctrl-C clears the line or cancels the turn. Ctrl-D or quit leaves.")
+    note("\nAlt-Enter starts a new line. Ctrl-C clears the line or cancels the turn. Ctrl-D or quit leaves.")
 
 
 @_command
@@ -54,7 +53,7 @@ def _new(chat: Chat, name: str) -> None:
     if name and any(thread.name == name for thread in chat.backend.threads.list()):
         raise UsageError(f"There is already a thread named {name}. /resume {name} continues it.")
     chat.thread = name or None
-    note_wrapped("New thread.")
+    note("New thread.")
 
 
 @_command
@@ -62,7 +61,8 @@ def _model(chat: Chat, spec: str) -> None:
     """Show the model, or change to SPEC."""
     if spec:
         chat.use_model(spec)
-    note_wrapped("{spec} is answering, because {why}.".format_map(chat.backend.describe_model()))
+    model = chat.backend.describe_model()
+    note(f"{model['spec']} is answering{' now' if spec else ', because ' + model['why']}.")
 
 
 @_command
@@ -80,27 +80,22 @@ def _resume(chat: Chat, name: str) -> None:
 @_command
 def _fork(chat: Chat, name: str) -> None:
     """Go on in a copy of this thread, with a NAME if you give one."""
-    original = _current(chat)
+    original = chat.current_thread()
     chat.thread = chat.backend.threads.fork(original, name or None)
-    note_wrapped(f"Now in {chat.thread}, a copy of {original}.")
+    note(f"Now in {chat.thread}, a copy of {original}.")
 
 
 @_command
 def _undo(chat: Chat, _: str) -> None:
     """Delete the last turn, and put its question back to edit."""
-    chat.draft = chat.backend.threads.undo(_current(chat)).text
-    note_wrapped("The last turn is deleted. What its tools did is not undone.")
+    chat.draft = chat.backend.threads.undo(chat.current_thread()).text
+    note("The last turn is deleted. What its tools did is not undone.")
 
 
 @_command
 def _retry(chat: Chat, _: str) -> None:
     """Ask the last question again, in place of its turn."""
-    question = chat.backend.threads.undo(_current(chat))
-    attachments = [Attachment(**each) for each in question.details.get("attachments", ())]
-    if "typed_elsewhere" in question.details:
-        chat.send("", question.text, attachments)
-    else:
-        chat.send(question.text, question.details.get("context", ""), attachments)
+    chat.retry()
 
 
 @_command
@@ -123,7 +118,7 @@ def _attach(chat: Chat, path: str) -> None:
     # A file dragged into a terminal arrives quoted, or with its spaces escaped.
     file = Path(os.path.expanduser(path.strip("'\"").replace("\\ ", " ")))  # noqa: PTH111
     chat.attach([file])
-    note_wrapped(f"{file.name} goes with your next question.")
+    note(f"{file.name} goes with your next question.")
 
 
 @_command
@@ -131,10 +126,4 @@ def _cost(chat: Chat, _: str) -> None:
     """Show the tokens and the cost of this chat."""
     usage = chat.usage
     cost = "at a price that is not known" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
-    note_wrapped(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {cost}.")
-
-
-def _current(chat: Chat) -> str:
-    if chat.thread is None:
-        raise UsageError("This thread has no turns yet.")
-    return chat.thread
+    note(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {cost}.")

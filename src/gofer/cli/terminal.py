@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import date
 
 from rich.console import Console, Group, RenderableType
@@ -13,7 +17,7 @@ from rich.spinner import Spinner
 from rich.style import Style
 from rich.text import Text as RichText
 
-from gofer.cli.output import Display, call_line, download_line
+from gofer.cli.output import Display, call_line, download_line, revealed
 from gofer.events import (
     Answer,
     Call,
@@ -41,6 +45,7 @@ class TerminalDisplay(Display):
         self._aside = Console(stderr=True, highlight=False)
         self._spinner = Spinner("dots", style="dim")
         self._live: Live | None = None
+        self._while_live = ExitStack()
         self._drawing = threading.RLock()
         self._unprinted = ""
         self._printed = False
@@ -57,18 +62,19 @@ class TerminalDisplay(Display):
 
     def finish(self, answer: Answer) -> None:
         self.close()
-        if answer.status == "needs_approval" or (answer.status == "failed" and not self._verbatim):
-            self._note(answer.text, "red" if answer.status == "failed" else "yellow")
+        if answer.status == "needs_approval":
+            self._note(revealed(answer.text), "yellow")
+        elif answer.status == "failed" and not self._verbatim:
+            self._note(answer.text, "red")
         elif self._verbatim:
-            self._out.print(_forecast(answer, self._out.width) or with_links(answer.text))
+            self._out.print(_forecast(answer, self._out.width) or _with_links(answer.text))
         self._note(_footer(answer))
 
     def close(self) -> None:
         with self._drawing:
             self._print_rest()
-            if self._live:
-                self._live.stop()
-                self._live = None
+            self._while_live.close()
+            self._live = None
 
     def _draw(self, event: Event) -> None:
         match event:
@@ -90,7 +96,7 @@ class TerminalDisplay(Display):
                 self._note(call_line(call))
                 self._wait_for("")
             case Download(_, done, total):
-                self._wait_for(download_line(event) if done < total else "")
+                self._wait_for(download_line(event, self._out.width - 2) if done < total else "")
             case Notice(text):
                 self._note(text, "yellow")
             case Step(node) if self.verbose:
@@ -109,7 +115,8 @@ class TerminalDisplay(Display):
                 refresh_per_second=_REDRAWS_A_SECOND,
                 transient=True,
             )
-            self._live.start()
+            self._while_live.enter_context(_without_echo())
+            self._while_live.enter_context(self._live)
 
     def _in_progress(self) -> RenderableType:
         if not (text := self._unprinted):
@@ -148,7 +155,31 @@ class TerminalDisplay(Display):
         console.print(RichText(printable(text), style))
 
 
-def with_links(text: str) -> RichText:
+@contextmanager
+def _without_echo() -> Iterator[None]:
+    """An echoed key, ^C too, moves the cursor, and the redrawing would then leave lines behind. The keys are kept."""
+    if sys.platform == "win32":
+        yield
+        return
+    import termios
+
+    terminal = sys.stdout.fileno()
+    try:
+        before = termios.tcgetattr(terminal)
+        # A background job would be stopped for changing the terminal.
+        ours = before[3] & termios.ECHO and os.tcgetpgrp(terminal) == os.getpgrp()
+    except (OSError, termios.error):
+        ours = False
+    if ours:
+        termios.tcsetattr(terminal, termios.TCSANOW, [*before[:3], before[3] & ~termios.ECHO, *before[4:]])
+    try:
+        yield
+    finally:
+        if ours:
+            termios.tcsetattr(terminal, termios.TCSANOW, before)
+
+
+def _with_links(text: str) -> RichText:
     linked = RichText(printable(text))
     for url in _URL.finditer(linked.plain):
         linked.stylize(Style(link=url[0], underline=True), *url.span())
@@ -156,8 +187,8 @@ def with_links(text: str) -> RichText:
 
 
 def _footer(answer: Answer) -> str:
-    cost = [f"${answer.usage.cost_usd:.4f}"] if answer.usage.cost_usd else []
-    return " · ".join([answer.answered_by, f"{answer.seconds:.2f} s", *cost, f"thread {answer.thread}"])
+    cost = f"${answer.usage.cost_usd:.4f}" if answer.usage.cost_usd else ""
+    return " · ".join(filter(None, [answer.answered_by, f"{answer.seconds:.2f} s", cost, f"thread {answer.thread}"]))
 
 
 def _forecast(answer: Answer, width: int) -> RenderableType | None:
@@ -167,13 +198,15 @@ def _forecast(answer: Answer, width: int) -> RenderableType | None:
             from rich.table import Table
 
             units = data["units"]
-            table = Table("", "Sky", f"Low–high {units['temperature']}", box=None, pad_edge=False, header_style="dim")
+            table = Table("", "Sky", units["temperature"], box=None, pad_edge=False, header_style="dim")
             extras = {"precipitation_chance": "Rain %", "wind": f"Wind {units['wind']}"} if width >= 60 else {}
             for heading in extras.values():
                 table.add_column(heading, justify="right")
             for day in days:
                 low, high, *rest = (f"{round(day[name])}" if name in day else "?" for name in ("low", "high", *extras))
                 when = date.fromisoformat(day["date"])
-                table.add_row(f"{when:%a} {when.day}", with_links(day.get("conditions", "")), f"{low} to {high}", *rest)
-            return Group(with_links(data["place"]), table, with_links(data["source"]))
+                table.add_row(
+                    f"{when:%a} {when.day}", _with_links(day.get("conditions", "")), f"{low} to {high}", *rest
+                )
+            return Group(_with_links(data["place"]), table, _with_links(data["source"]))
     return None

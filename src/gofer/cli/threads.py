@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import click
 
 from gofer.cli.backend import open_threads
-from gofer.cli.options import json_option
-from gofer.cli.output import note, say, say_columns, say_json
+from gofer.cli.options import complete_thread, json_option
+from gofer.cli.output import counted, note, say, say_columns, say_json
 from gofer.errors import UsageError
 from gofer.events import Json
 from gofer.text import signature
@@ -20,15 +20,13 @@ if TYPE_CHECKING:
     from gofer.storage.threads import Thread
     from gofer.storage.transcript import Message
 
+_name_argument = click.argument("name", shell_complete=complete_thread)
 _UNFINISHED = {"needs_approval": "[needs approval] ", "running": "[unfinished] "}
 
 
-@click.group(invoke_without_command=True)
-@click.pass_context
-def threads(context: click.Context) -> None:
+@click.group()
+def threads() -> None:
     """List, read, search and manage conversations."""
-    if context.invoked_subcommand is None:
-        context.invoke(list_threads)
 
 
 @threads.command("list")
@@ -44,7 +42,7 @@ def list_threads(limit: int | None, as_json: bool) -> None:
 
 
 @threads.command()
-@click.argument("name")
+@_name_argument
 @json_option
 def show(name: str, as_json: bool) -> None:
     """A thread's messages."""
@@ -57,7 +55,7 @@ def show(name: str, as_json: bool) -> None:
 
 @threads.command()
 @click.argument("text", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1, 10**9), default=50, show_default=True)
+@click.option("--limit", type=click.IntRange(1, 10**9), default=50, show_default=True, help="Only this many.")
 @json_option
 def search(text: tuple[str, ...], limit: int, as_json: bool) -> None:
     """The newest messages that hold every word of TEXT."""
@@ -71,7 +69,7 @@ def search(text: tuple[str, ...], limit: int, as_json: bool) -> None:
 
 
 @threads.command()
-@click.argument("name")
+@_name_argument
 @click.argument("new", required=False)
 @click.option("--turn", type=int, help="Copy only as far as this turn.")
 def fork(name: str, new: str | None, turn: int | None) -> None:
@@ -80,15 +78,16 @@ def fork(name: str, new: str | None, turn: int | None) -> None:
 
 
 @threads.command()
-@click.argument("name")
+@_name_argument
 @click.argument("new")
 def rename(name: str, new: str) -> None:
     """Give a thread another name."""
     open_threads().rename(name, new)
+    note(f"{name} is now {new}.")
 
 
 @threads.command()
-@click.argument("name")
+@_name_argument
 @click.option("--format", "form", type=click.Choice(["markdown", "json"]), default="markdown", show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 def export(name: str, form: str, as_json: bool) -> None:
@@ -98,11 +97,11 @@ def export(name: str, form: str, as_json: bool) -> None:
     if as_json or form == "json":
         say_json(vars(thread) | {"messages": [_fields(message) for message in messages]})
     else:
-        say("\n\n".join([f"# {thread.title}", *_as_markdown(messages)]))
+        say("\n\n".join([f"# {thread.title}", *_as_markdown(messages)]), wrap=False)
 
 
 @threads.command()
-@click.argument("name")
+@_name_argument
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def delete(name: str, yes: bool) -> None:
     """Delete a thread for good."""
@@ -110,8 +109,9 @@ def delete(name: str, yes: bool) -> None:
     thread = store.get(name)
     if not yes and not sys.stdin.isatty():
         raise UsageError(f"Deleting {name} cannot be undone. Add --yes to go ahead.")
-    if yes or click.confirm(f"Delete {name} and its {_turns(thread)} for good?", err=True):
+    if yes or click.confirm(f"Delete {name} and its {counted(thread.turns, 'turn')} for good?", err=True):
         store.delete(name)
+        note(f"Deleted {name}.")
 
 
 def show_threads(found: Sequence[Thread]) -> None:
@@ -121,7 +121,7 @@ def show_threads(found: Sequence[Thread]) -> None:
         (
             thread.name,
             time.strftime("%Y-%m-%d %H:%M", time.localtime(thread.updated_at)),
-            _turns(thread),
+            counted(thread.turns, "turn"),
             _UNFINISHED.get(thread.status, "") + thread.title,
         )
         for thread in found
@@ -162,7 +162,3 @@ def _call(result: Message) -> str:
 def _fields(message: Message) -> Json:
     details = {name: value for name, value in message.details.items() if name != "native"}
     return {"role": message.role, "text": message.text, "turn": message.turn, **details}
-
-
-def _turns(thread: Thread) -> str:
-    return f"{thread.turns} turn{'' if thread.turns == 1 else 's'}"

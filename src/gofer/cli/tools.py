@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING
 
@@ -19,13 +21,11 @@ if TYPE_CHECKING:
     from gofer.assistant import Assistant
 
 
-@click.group(invoke_without_command=True)
+@click.group()
 @click.pass_context
 def tools(context: click.Context) -> None:
     """List the tools, or run one with no model."""
     context.with_resource(reporting_to(Display()))
-    if context.invoked_subcommand is None:
-        context.invoke(list_tools)
 
 
 @tools.command("list")
@@ -51,7 +51,7 @@ def run(name: str, arguments: tuple[str, ...], options: Options, as_json: bool) 
     known = [
         key for tool in assistant.describe_tools() if tool["name"] == name for key in tool["parameters"]["properties"]
     ]
-    call = assistant.run_tool(name, _named([each.strip() for each in arguments], known))
+    call = assistant.run_tool(name, _named(arguments, known))
     if as_json:
         say_json(vars(call))
     else:
@@ -67,6 +67,7 @@ def revoke(name: str) -> None:
         remote.call("DELETE", "/v1/permissions", tool=name)
     elif not _open(Options()).permissions.revoke(name):
         raise NotFoundError(f"{name} was not allowed at an approval. The `allow` setting may list it.")
+    note(f"Took back the standing approval for {name}.")
 
 
 @click.command()
@@ -83,14 +84,18 @@ def mcp(memory: bool, offline: bool) -> None:
 
 
 def show_tools(described: list[Json]) -> None:
-    say_columns((tool["name"], tool["access"], tool["description"].partition(". ")[0][:80]) for tool in described)
+    say_columns((tool["name"], tool["access"], _first_clause(tool["description"])) for tool in described)
+
+
+def _first_clause(description: str) -> str:
+    return re.split(r"[.:](?:\s|$)|\n\n", description.strip(), maxsplit=1)[0]
 
 
 def _open(options: Options) -> Assistant:
     return click.get_current_context().with_resource(closing(in_this_process(options)))
 
 
-def _named(words: list[str], known: list[str]) -> Json:
+def _named(words: Sequence[str], known: list[str]) -> Json:
     if len(words) == 1 and words[0].startswith("{"):
         return read_arguments(words[0])
     pairs = [word.partition("=") for word in words]

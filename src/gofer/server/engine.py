@@ -15,11 +15,13 @@ from starlette.types import Receive, Scope, Send
 from gofer.assistant import Assistant
 from gofer.errors import UsageError
 from gofer.server.app import create_app
-from gofer.server.process import Server
+from gofer.server.process import Server, collect_garbage_steadily
 from gofer.settings import Settings
 
 _IDLE_SECONDS = 15 * 60
 _LOOK_SECONDS = 0.5
+_SECONDS_TO_REPORT_A_FAULT = 2
+_MOST_ENGINES = 3
 
 
 def serve(settings: Settings) -> None:
@@ -30,6 +32,11 @@ def serve(settings: Settings) -> None:
     app = create_app(assistant, token=path.name)
     server = Server(app)
     idle_seconds = float(os.environ.get("GOFER_ENGINE_IDLE_SECONDS", _IDLE_SECONDS))
+    try:
+        model = assistant.describe_model()["spec"]
+        _retire_others(path)
+    except UsageError:  # It stays only to tell its command what is wrong, and displaces no engine that works.
+        model, idle_seconds = "no usable model", _SECONDS_TO_REPORT_A_FAULT
     last_used, requests = time.monotonic(), 0
 
     def is_busy() -> bool:
@@ -47,7 +54,7 @@ def serve(settings: Settings) -> None:
 
     @app.get("/engine")
     async def describe() -> dict[str, Any]:
-        return {"pid": os.getpid(), "model": assistant.describe_model()["spec"], "runs": app.state.local.active}
+        return {"pid": os.getpid(), "model": model, "runs": app.state.local.active}
 
     @app.delete("/engine")
     async def stop() -> dict[str, Any]:
@@ -70,13 +77,29 @@ def serve(settings: Settings) -> None:
 
     async def run() -> None:
         serving = asyncio.create_task(server.serve([listener]))
+        warming_up = True
         while not (await asyncio.wait([serving], timeout=_LOOK_SECONDS))[0]:
-            if not is_busy() and (time.monotonic() - last_used > idle_seconds or not has_its_socket()):
+            if is_busy():
+                continue
+            if warming_up:  # Any sooner would slow the first question's imports.
+                collect_garbage_steadily()
+                warming_up = False
+            if time.monotonic() - last_used > idle_seconds or not has_its_socket():
                 leave()
 
     server.config.app = counting
     asyncio.run(run())
     os._exit(0)  # A download's thread would otherwise keep the process.
+
+
+def _retire_others(own: Path) -> None:
+    """An engine with no socket finishes its turns and leaves."""
+    last_used = {}
+    for other in set(own.parent.glob("[!.]*")) - {own}:
+        with suppress(FileNotFoundError):
+            last_used[other] = other.stat().st_mtime
+    for oldest in sorted(last_used, key=last_used.__getitem__, reverse=True)[_MOST_ENGINES - 1 :]:
+        oldest.unlink(missing_ok=True)
 
 
 def _inherited_socket() -> tuple[socket.socket, Path]:
