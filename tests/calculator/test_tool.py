@@ -58,6 +58,15 @@ def test_ans_is_the_latest_number_from_any_tool():
         Call("read_setting", {}, True, "", {"value": "dark"}),
     ]
     assert run("ans - 25", *earlier).text == "31.2 − 25 = 6.2"
+    assert run("ans to F", *earlier).text == "31.2 °C = 88.16 °F"
+    assert run("ans * 9 / 5 + 32", *earlier).text == "31.2 × 9 ÷ 5 + 32 = 88.16"
+    assert run("ans - 77 F", *earlier).text == "31.2 °C − 77 °F = 6.2 Δ°C"
+
+
+@pytest.mark.parametrize("expression", ["exp(1e-200) - 1", "1 - cos(10^-60)", "(sqrt(1e100 + 1) - 1e50) * 1e50"])
+def test_a_difference_that_is_lost_in_rounding_is_not_given_as_zero(expression):
+    with pytest.raises(ToolError, match="too small to tell from zero"):
+        run(expression)
 
 
 @pytest.mark.parametrize(

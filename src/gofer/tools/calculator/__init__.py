@@ -19,6 +19,7 @@ __all__ = ["LONGEST_EXPRESSION", "UnreadableError", "calculate", "evaluate", "is
 
 LONGEST_EXPRESSION = 4000
 _DECIMAL = re.compile(r"-?\d{1,4100}(?:\.\d{1,200})?(?:e[-+]?\d+)?", re.I | re.A)
+_TEMPERATURES = {"°C": "degC", "°F": "degF"}
 
 
 def evaluate(expression: str, earlier: Sequence[Call] = ()) -> Result:
@@ -40,7 +41,10 @@ def is_calculation(text: str) -> bool:
 def _latest_value(earlier: Sequence[Call]) -> Json | None:
     for call in reversed(earlier):
         if call.ok and _DECIMAL.fullmatch(str(call.data.get("value"))):
-            return call.data if call.tool == "calculate" else {"value": call.data["value"]}
+            if call.tool == "calculate":
+                return call.data
+            scale = _TEMPERATURES.get(str(call.data.get("unit")))
+            return {"value": call.data["value"], "unit_powers": {scale: "1"} if scale else {}}
     return None
 
 

@@ -77,7 +77,7 @@ def _first_that_fits(tree: Node, previous: Json | None) -> Term:
         if not choices[name]:
             raise UnreadableError(f"“{name[:40]}” is not a unit, function or constant that the calculator knows.")
     if any(tree.find_data("ans")):
-        choices["ans"] = _earlier_answer(previous)
+        choices["ans"] = _earlier_answer(previous, among_units=bool(choices))
     mismatches = []
     readings = max(1, _MOST_STEPS // len(list(tree.iter_subtrees())))
     for chosen in islice(product(*choices.values()), readings):
@@ -88,7 +88,7 @@ def _first_that_fits(tree: Node, previous: Json | None) -> Term:
     raise mismatches[0]
 
 
-def _earlier_answer(previous: Json | None) -> list[Quantity]:
+def _earlier_answer(previous: Json | None, *, among_units: bool) -> list[Quantity]:
     """With its unit, and failing that without: "ans + 5" still works after a length."""
     if previous is None:
         raise ToolError("There is no earlier result in this thread for ans to stand for.")
@@ -99,6 +99,8 @@ def _earlier_answer(previous: Json | None) -> list[Quantity]:
     if previous.get("unit") == "%":
         return [Quantity(real.divide(number, Fraction(100)), is_percentage=True)]
     unit = tuple((units.named(name), Fraction(power)) for name, power in previous.get("unit_powers", {}).items())
+    if not among_units and any(each.zero for each, _ in unit):  # "ans * 9/5 + 32" is no longer in °C.
+        return [Quantity(number)]
     return [Quantity(number, unit), Quantity(number)]
 
 

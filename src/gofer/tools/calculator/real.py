@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -66,6 +66,14 @@ def denoise(x: Real, scale: Real) -> Real:
     if abs(x) > abs(scale) * _NOISE:
         return x
     return fine(scale) * 0
+
+
+def check_zeros(steps: Sequence[Real]) -> None:
+    """Beside numbers of very different sizes, as in exp(1e-200) - 1, what `denoise` took away may be the answer."""
+    if any(not (x or is_exact(x)) for x in steps):
+        sizes = [mp.one, *(abs(estimate(x)) for x in steps if x)]
+        if (min(sizes) / max(sizes)) ** 2 <= 100 * _NOISE:
+            raise ToolError(f"A difference there is too small to tell from zero with {mp.dps} digits.")
 
 
 def _apply(operation: Callable[[Real, Real], Real], a: Real, b: Real) -> Real:

@@ -50,6 +50,8 @@ _MEANINGS = _table("""
     bps = bit/second; kbps, Kbps = kilobit/second; mbps, Mbps = megabit/second; gbps, Gbps = gigabit/second
     tbps, Tbps = terabit/second; kBps, KBps = kilobyte/second; MBps = megabyte/second; GBps = gigabyte/second
     w = watt; kw, KW = kilowatt; wh = watt_hour; kwh = kilowatt_hour; mwh = megawatt_hour; mah = milliampere_hour
+    a = ampere year; ma = milliampere; ah = ampere_hour; mv = millivolt; kv = kilovolt; btu, btus, BTUs = Btu
+    uf = microfarad; nf = nanofarad; pf = picofarad; meg, megs = megabyte; gig, gigs = gigabyte; ltr, ltrs = liter
     v = volt; j = joule; kj = kilojoule; Cal = kilocalorie; PS = metric_horsepower; ftlb = foot*force_pound
     hz = hertz; khz = kilohertz; mhz = megahertz; ghz = gigahertz; rpm = turn/minute; rev, revs = turn
     pa = pascal; kpa = kilopascal; hpa = hectopascal; mpa = megapascal; mmhg = mmHg; inhg = inHg
@@ -128,7 +130,8 @@ def meanings(name: str) -> tuple[Powers, ...]:
 
 def _known(name: str) -> str | None:
     """pint's full name for this one, if it is a unit that arithmetic works on."""
-    for prefix, unit, _ in _registry().parse_unit_name(name):
+    # A reading with no prefix first, or "amps" would be attometres per second.
+    for prefix, unit, _ in sorted(_registry().parse_unit_name(name), key=lambda reading: bool(reading[0])):
         if unit == "barn" and "barn" not in name:
             unit = "bit"
         elif unit in _IN_FEET:

@@ -69,6 +69,7 @@ def work_out(tree: Node, names: Mapping[str, Quantity]) -> Term:
         parts: list[Any] = [str(child) if isinstance(child, str) else terms[id(child)] for child in node.children]
         rule = partial(_infix, node.data) if node.data in _INFIX else getattr(rules, node.data)
         terms[id(node)] = rule(*parts)
+    real.check_zeros([term.value.number for term in terms.values()])
     return terms[id(tree)]
 
 
@@ -80,7 +81,15 @@ def _infix(name: str, a: Term, b: Term) -> Term:
     left = a.within(binds + 1 if binds == Binds.BITS else binds)
     needs_brackets = b.binds == Binds.SIGN or (name == "divide" and re.match(r"[\d ]+/", b.text))
     right = f"({b.text})" if needs_brackets else b.within(binds + 1)
+    if name in ("add", "subtract", "multiply"):
+        left, right = _as_fraction(left), _as_fraction(right)
     return Term(operation(a.value, b.value), f"{left} {sign} {right}", binds)
+
+
+def _as_fraction(text: str) -> str:
+    """1/3 + 1/6 is a sum of fractions, where 100 ÷ 4 + 75 is not."""
+    parts = re.fullmatch(r"(\d{1,3}) ÷ (\d{1,3})", text)
+    return f"{parts[1]}/{parts[2]}" if parts and int(parts[1]) < int(parts[2]) else text
 
 
 def _unit(unit: Powers) -> Term:
