@@ -127,12 +127,12 @@ def python(program):
         ({"command": "x", "env": {"A": "${NOT_SET}"}}, "is set up wrongly: env: A: the variable NOT_SET is not set"),
     ],
 )
-def test_a_server_that_cannot_start_costs_one_notice(server, reason, capfd):
+def test_a_server_that_cannot_start_is_named_whenever_it_is_left_out(server, reason, capfd):
     async def test(servers, call):
         assert [await servers.tools() for _ in range(3)] == [[], [], []]
 
     notices = with_servers({"bad": server, "off": {"command": "x", "disabled": True}}, test)
-    assert len(notices) == 1
+    assert notices == [notices[0]] * 3
     assert re.match(f"The MCP server 'bad' {reason}", notices[0])
     assert capfd.readouterr() == ("", "")
 
@@ -159,10 +159,11 @@ def test_a_server_that_failed_is_tried_again_and_spoils_no_other(tmp_path):
         async with asyncio.timeout(60):
             while len(await servers.tools()) == 11:
                 await asyncio.sleep(0.05)
-        assert (await call("late__add", a=1, b=2)).text == "3"
+        with reporting_to(pytest.fail):
+            assert (await call("late__add", a=1, b=2)).text == "3"
 
     notices = with_servers({"good": STDIO, "late": STDIO | {"args": [str(late)]}}, test, retry_seconds=0)
-    assert len(notices) == 1
+    assert {notice.split("'")[1] for notice in notices} == {"late"}
 
 
 def test_offline_contacts_no_outside_server(monkeypatch):

@@ -28,7 +28,7 @@ _LONGEST_NAME = 64
 
 def require_mcp() -> None:
     if find_spec("mcp") is None:
-        raise UsageError("MCP needs gofer's `mcp` extra: pip install '.[mcp]'.")
+        raise UsageError("MCP needs gofer's `mcp` extra. In gofer's clone, run: pip install '.[mcp]'")
 
 
 class McpServers:
@@ -41,7 +41,7 @@ class McpServers:
         self._connections: list[Connection] = []
 
     async def tools(self, *, offline: bool = False) -> list[Tool]:
-        """Those of every server that started. One that did not costs a Notice, and is tried again later."""
+        """Those of every server that started. One that did not costs a Notice each time, and is tried again."""
         if not self._servers:
             return []
         if not self._connections:

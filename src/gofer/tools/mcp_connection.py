@@ -165,25 +165,27 @@ class Connection:
         self._session: _Session | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._tools: list[mcp_types.Tool] = []
-        self._retry_at: float | None = None
-        """Set once a failure to start has been reported."""
+        self._left_out = ""
+        """Why its first start failed, as long as none has worked."""
+        self._retry_at = 0.0
         self._calls_running = 0
         self._checking = asyncio.Lock()
 
     async def tools(self) -> list[mcp_types.Tool]:
         """Waits for the first start only. Later ones go on behind the turn, so a bad server holds up just one."""
-        if self._retry_at is None and not self._tools:
+        if not self._left_out and not self._tools:
             try:
                 await self._connected()
-            except ToolError:
-                self._retry_at = time.monotonic() + self._retry_seconds
-                raise
-        elif not self._tools and self._server and self._retry_at and time.monotonic() >= self._retry_at:
+            except ToolError as error:
+                self._left_out, self._retry_at = str(error), time.monotonic() + self._retry_seconds
+        if self._session and self._session.client:
+            self._tools, self._left_out = self._session.tools, ""
+        if not self._left_out:
+            return self._tools
+        if self._server and time.monotonic() >= self._retry_at:
             self._retry_at = time.monotonic() + self._retry_seconds
             self._start(self._server)
-        if self._session and self._session.client:
-            self._tools = self._session.tools
-        return self._tools
+        raise ToolError(self._left_out)
 
     async def call(self, tool: str, args: Json) -> mcp_types.CallToolResult:
         """A call is never sent twice: one that was cut off may have had its effect."""
