@@ -58,7 +58,9 @@ def _connect_google(spec: Spec, key: str) -> Connection:
     try:
         from langchain_google_genai import ChatGoogleGenerativeAI
     except ImportError:
-        raise ModelError(f"{spec} needs Google's SDK. Run: pip install 'gofer[google]'") from None
+        raise ModelError(
+            f"{spec} needs gofer's `google` extra. In gofer's clone, run: pip install '.[google]'"
+        ) from None
     # This SDK counts attempts, so 1 turns its retries off.
     chat = ChatGoogleGenerativeAI(model=spec.name, api_key=key, vertexai=False, max_retries=1, temperature=None)
     connection = Connection(chat)

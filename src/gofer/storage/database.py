@@ -153,7 +153,9 @@ class Database:
             try:
                 return create_engine(self.url, pool_pre_ping=True, connect_args=session, **options)
             except ImportError:
-                raise UsageError("Postgres needs gofer's `postgres` extra: pip install '.[postgres]'.") from None
+                raise UsageError(
+                    "Postgres needs gofer's `postgres` extra. In gofer's clone, run: pip install '.[postgres]'"
+                ) from None
         driver = {"timeout": _BUSY_SECONDS, "isolation_level": None}
         engine = create_engine(URL.create("sqlite", database=str(self.path)), connect_args=driver, **options)
         event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA foreign_keys = ON"))
