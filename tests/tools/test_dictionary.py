@@ -1,7 +1,12 @@
+import os
+
 import pytest
 
 from gofer.errors import NoMatchError
 from gofer.tools.dictionary import lookup_word
+from gofer.tools.wordnet import find_folder
+
+needs_wordnet = pytest.mark.skipif(not (find_folder() or os.environ.get("CI")), reason="WordNet is not installed")
 
 
 @pytest.fixture
@@ -9,6 +14,7 @@ def no_wordnet(monkeypatch, tmp_path):
     monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
 
 
+@needs_wordnet
 def test_wordnet_answers_offline(bench):
     bench.configure(offline=True)
     result = bench.run(lookup_word, word='"Ephemeral"?')
@@ -17,6 +23,7 @@ def test_wordnet_answers_offline(bench):
     assert not result.untrusted
 
 
+@needs_wordnet
 @pytest.mark.parametrize(
     ("word", "bases"),
     {

@@ -1,10 +1,10 @@
 from datetime import datetime, timedelta
-from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from gofer.errors import NoMatchError
+from gofer.storage.memory import Memory
 from gofer.tools.weather import get_weather
 
 CODES = [0, 1, 2, 3, 45, 48, 51, 53, 55, 56, 57, 61, 63, 65, 66, 67, 71, 73, 75, 77, 80, 81, 82, 85, 86, 95, 96, 99]
@@ -71,15 +71,20 @@ def test_the_edge_of_the_forecast(bench):
     assert "London" in bench.failure(get_weather, place="London", day="someday")
 
 
-def test_home_and_units(bench):
+def test_home_and_units(bench, database):
     assert "Which place?" in bench.failure(get_weather)
     bench.configure(place="Tokyo", units="metric")
     assert bench.run(get_weather, place="here").data["value"] == "6.5"
-    memory = SimpleNamespace(home_place=lambda: "Paris, Texas", units=lambda: "imperial")
+    memory = Memory(database, "ann")
+    for fact in ("I live in London", "We've moved to Paris, Texas", "I moved to Linux", "I prefer °F"):
+        memory.add(fact)
     bench.configure(place="Tokyo", units="metric", memory=memory)
     result = bench.run(get_weather)
     assert (result.data["value"], result.data["unit"]) == ("57.2", "°F")
     assert "wind 7.5 mph" in result.text
+    memory.forget("where I live")
+    memory.add("use Celsius")
+    assert bench.run(get_weather).data["value"] == "6.5"
 
 
 def test_every_weather_code_has_its_own_words(bench):
