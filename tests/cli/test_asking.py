@@ -106,8 +106,15 @@ def test_a_misspelt_setting_is_named_with_its_file(gofer):
 
 def test_a_closed_pipe_ends_it_silently(gofer, model):
     model.script = [Say("line\n" * 40_000, piece=10_000)]
-    done = gofer.script("gofer Hi there | head -n 1")
-    assert (done.stdout, done.stderr) == ("line\n", "")
+    done = gofer.script("set -o pipefail; gofer Hi there | head -n 1")
+    assert (done.stdout, done.stderr, done.returncode) == ("line\n", "", 141)
+
+
+def test_closed_streams_and_a_full_disk_give_no_traceback(with_engine):
+    done = with_engine.script("gofer 1 + 1 >&- 2>&- && gofer chat <&- && gofer 2 + 2 <&- 2>&-")
+    assert (done.stdout, done.stderr) == ("2 + 2 = 4\n", "")
+    done = with_engine.script("ulimit -f 0; gofer threads > list.txt")
+    assert (done.returncode, done.stderr.count("\n"), "too large" in done.stderr) == (1, 1, True)
 
 
 def test_input_that_is_not_text_or_too_long_is_refused(with_engine):
@@ -175,6 +182,7 @@ def test_file_names_from_an_unquoted_star_reach_no_model(with_engine, model):
     (with_engine.folder / "Taxes").mkdir()
     assert with_engine.script("gofer 2 * 3 * 4").stdout == "2 × 3 × 4 = 24\n"
     assert with_engine.script("gofer why is * a star").stdout == "why is * a star\n"
+    assert with_engine.script("gofer tools run calculate 6 * 7").stdout == "6 × 7 = 42\n"
     assert len(model.requests) == 1
 
 

@@ -12,7 +12,9 @@ import pytest
 from support.providers import Say, calls
 
 from gofer.cli.options import Options
+from gofer.cli.remote import Internet
 from gofer.cli.resident import Engine
+from gofer.errors import UsageError
 from gofer.text import KEY_VARIABLES
 
 
@@ -195,6 +197,12 @@ def test_the_database_file_can_be_copied_and_restored_beside_a_waiting_engine(ow
     own_engine("-t", "new", "3 + 3")
     listed = json.loads(own_engine("threads", "list", "--json", GOFER_ENGINE="off").stdout)
     assert [each["name"] for each in listed] == ["new", "kept"]
+
+
+@pytest.mark.parametrize("url", ["example.test", "http://[x", "http://example.test:99999", "http://me@example.test"])
+def test_a_servers_address_is_checked_before_any_connection(url):
+    with pytest.raises(UsageError, match="GOFER_SERVER must look like"):
+        Internet(url)
 
 
 def test_the_command_line_can_use_a_remote_server(shell, monkeypatch):

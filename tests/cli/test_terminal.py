@@ -154,6 +154,13 @@ def test_lists_and_messages_wrap_at_words_in_a_narrow_window(terminal, gofer):
     assert "There is no command\n/nonsensical. /help lists\nthem." in chat.text
 
 
+@engine_only
+def test_a_batchs_progress_bar_stays_on_one_line(terminal):
+    shown = terminal(line="seq -f '%g + 1' 40 > in.txt; gofer batch in.txt > out.jsonl", columns=30)
+    assert shown.exit_code() == 0
+    assert re.fullmatch(r"\[#+\]  40/40", shown.text)
+
+
 def test_a_download_is_drawn_on_one_line_of_any_window():
     event = Download("Owner/A-Model-With-A-Long-Name/model.safetensors", 50 * 10**6, 200 * 10**6)
     assert download_line(event, 80) == "Downloading model.safetensors [#####...............]  50 of 200 MB"

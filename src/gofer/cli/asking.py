@@ -44,7 +44,7 @@ def ask(
     **output: bool,
 ) -> int:
     """Answer one question. Piped input is added as context."""
-    if not words and sys.stdin and sys.stdin.isatty() and not (output["as_json"] or output["as_events"]):
+    if not words and sys.stdin.isatty() and not (output["as_json"] or output["as_events"]):
         return _chat(options, thread, latest, files, output["verbose"])
     question = from_words(words)
     texts, attachments = read_attachments(files)

@@ -16,7 +16,7 @@ import click
 from gofer.cli.asking import chosen_thread
 from gofer.cli.backend import Backend, in_this_process, named_server
 from gofer.cli.options import Options, agent_options, output_options, thread_options
-from gofer.cli.output import Display, EventsDisplay, note, say_json
+from gofer.cli.output import Display, EventsDisplay, note, say_json, window_width
 from gofer.cli.remote import Remote
 from gofer.errors import GoferError, UsageError
 from gofer.events import Answer, Finished
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _FIELDS = ("text", "thread", "user")
 # So that one slow line does not leave the other jobs idle.
 _LINES_AHEAD_A_JOB = 4
+_BESIDE_THE_BAR = len("  []  10000/10000  00:00:00 ")
 _NOT_JSON_LINES = re.compile(r"\s*(```|// |\[\s*\{|[][]\s*$)")
 _NOT_UTF8 = re.compile("[\0\udc80-\udcff]")
 
@@ -129,4 +130,5 @@ def _progress_bar(file: TextIO) -> ProgressBar[int]:
         start = file.tell()
         total = sum(1 for _ in _lines(file))
         file.seek(start)
-    return click.progressbar(count(), length=total, hidden=not shown, show_pos=True, file=sys.stderr)
+    width = min(max(window_width(sys.stderr) - _BESIDE_THE_BAR, 1), 36)  # A line that wraps cannot be drawn over.
+    return click.progressbar(count(), length=total, width=width, hidden=not shown, show_pos=True, file=sys.stderr)

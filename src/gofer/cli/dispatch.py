@@ -8,6 +8,7 @@ import click
 from gofer import __version__
 from gofer.errors import UsageError
 
+PIPE_CLOSED = 141
 _MODULES = {
     "ask": "asking",
     "chat": "asking",
@@ -32,7 +33,7 @@ _GROUPS = ("threads", "memory", "tools", "models", "tokens", "data", "engine")
 _DEFAULT_SUBCOMMANDS = ("list", "status")
 _HELP = ["-h", "--help"]
 # Not `-5` or `-sqrt(2)`.
-_OPTION = re.compile(r"--[A-Za-z][\w-]*(=.*)?|-[A-Za-z]+|-[mtj][\w:./@-]+", re.DOTALL)
+_OPTION = re.compile(r"--[A-Za-z][\w-]*(=.*)?|-[A-Za-z]+|-[mtj]=?[\w:./@-]+", re.DOTALL)
 
 
 class _Commands(click.Group):
@@ -43,6 +44,12 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return _load(cmd_name) if cmd_name in _MODULES else None
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would make it exit code 1, which means `failed`.
+            return PIPE_CLOSED
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
         return [*(_options(_load("ask")) if ctx.resilient_parsing else ()), *super().get_params(ctx)]

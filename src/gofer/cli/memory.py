@@ -10,6 +10,7 @@ import click
 from gofer.cli.backend import open_memory
 from gofer.cli.options import json_option
 from gofer.cli.output import Display, note, say, say_columns, say_json
+from gofer.cli.question import from_words
 from gofer.progress import reporting_to
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def list_facts(include_superseded: bool, as_json: bool) -> None:
 @click.option("--replaces", type=int, metavar="ID", help="The fact that this one corrects.")
 def add(fact: tuple[str, ...], replaces: int | None) -> None:
     """Remember a fact."""
-    _confirm(open_memory(may_download=True).add(" ".join(fact), replaces=replaces))
+    _confirm(open_memory(may_download=True).add(from_words(fact), replaces=replaces))
 
 
 @memory.command()

@@ -19,11 +19,11 @@ _BLANK = "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\
 
 def say(text: str, *, wrap: bool = True) -> None:
     """A terminal gets it wrapped at words, and a pipe as it is."""
-    print(_wrapped(printable(text), _width(sys.stdout) if wrap else 0), flush=True)
+    print(_wrapped(printable(text), window_width(sys.stdout) if wrap else 0), flush=True)
 
 
 def note(text: str) -> None:
-    print(_wrapped(printable(text), _width(sys.stderr)), file=sys.stderr, flush=True)
+    print(_wrapped(printable(text), window_width(sys.stderr)), file=sys.stderr, flush=True)
 
 
 def say_json(value: Any) -> None:
@@ -35,7 +35,7 @@ def say_columns(rows: Iterable[Sequence[object]]) -> None:
     """The last column wraps within itself, or goes under the others where they leave it too little room."""
     cells = [[" ".join(printable(str(cell)).split()) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    window, indent = _width(sys.stdout), sum(widths[:-1]) + 2 * len(widths[:-1])
+    window, indent = window_width(sys.stdout), sum(widths[:-1]) + 2 * len(widths[:-1])
     lines = []
     for *first, last in cells:
         if window and window - indent < min(widths[-1], _NARROWEST_COLUMN, 2 * indent):
@@ -45,6 +45,11 @@ def say_columns(rows: Iterable[Sequence[object]]) -> None:
             lines.append((start + _wrapped(" " * indent + last, window)[indent:]).rstrip())
     if lines:
         say("\n".join(lines), wrap=False)
+
+
+def window_width(stream: TextIO) -> int:
+    """0 if it is no terminal."""
+    return os.get_terminal_size(stream.fileno()).columns if stream.isatty() else 0
 
 
 def counted(number: int, noun: str) -> str:
@@ -75,11 +80,6 @@ def download_line(event: Download, width: int) -> str:
     return next((line for form in forms if len(line := printable(f"Downloading {form}")) < width), amount)
 
 
-def _width(stream: TextIO) -> int:
-    """0 if it is no terminal."""
-    return os.get_terminal_size(stream.fileno()).columns if stream.isatty() else 0
-
-
 def _wrapped(text: str, width: int) -> str:
     """A line's indent is kept on the lines it spills onto. A long path or address stays whole, to be copied."""
     if not width:
@@ -106,7 +106,7 @@ class Display:
                 note(text)
             case Download(total=total) if total < 10**6:
                 pass
-            case Download(_, done, total) if width := _width(sys.stderr):
+            case Download(_, done, total) if width := window_width(sys.stderr):
                 end = "\n" if done >= total else ""
                 print(f"\r{download_line(event, width)}", end=end, file=sys.stderr, flush=True)
             case Download(name, _, total) if name not in self._downloads:

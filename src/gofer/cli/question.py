@@ -42,7 +42,7 @@ def from_words(words: Sequence[str]) -> str:
 
 
 def piped_text() -> str:
-    if sys.stdin is None or sys.stdin.isatty():
+    if sys.stdin.isatty():
         return ""
     hint = threading.Timer(
         _SECONDS_BEFORE_A_HINT, note, ["Waiting for piped input to end. --no-stdin leaves it alone."]

@@ -41,9 +41,13 @@ class Internet:
     """To the server that GOFER_SERVER names."""
 
     def __init__(self, url: str) -> None:
-        self._url = urlsplit(url)
         self._token = os.environ.get("GOFER_TOKEN", "").strip()
-        if self._url.scheme not in ("http", "https") or not self._url.hostname or self._url.username:
+        try:
+            self._url = parts = urlsplit(url.strip())
+            fits = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username
+        except ValueError:
+            fits = False
+        if not fits:
             raise errors.UsageError("GOFER_SERVER must look like https://HOST or http://HOST:PORT.")
         if not (self._token.isascii() and self._token.isprintable()):
             raise errors.UsageError("GOFER_TOKEN holds a character that no token has. Copy it again.")

@@ -13,6 +13,7 @@ from gofer.cli.approvals import read_arguments
 from gofer.cli.backend import in_this_process, named_server
 from gofer.cli.options import Options, agent_options, json_option
 from gofer.cli.output import Display, note, say, say_columns, say_json
+from gofer.cli.question import from_words
 from gofer.errors import NotFoundError, UsageError
 from gofer.events import Json
 from gofer.progress import reporting_to
@@ -103,4 +104,4 @@ def _named(words: Sequence[str], known: list[str]) -> Json:
         return {name: value for name, _, value in pairs}
     if any(equals and name in known for name, equals, _ in pairs):
         raise UsageError(f"Give every argument as NAME=VALUE, quoting spaces. The names are: {', '.join(known)}.")
-    return {known[0]: " ".join(words)}
+    return {known[0]: from_words(words)}
