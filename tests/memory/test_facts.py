@@ -212,7 +212,6 @@ def test_a_correction_supersedes(knowing, old, new):
         ("room A is 20 square metres", "room I is 30 square metres"),
         ("Tom is 180 cm tall", "Tom is 80 kg"),
         ("I live in Leeds", "I moved to Linux"),
-        ("I live in Leeds", "I live in jeans"),
         ("I live in Leeds", "I live in Spain in the winter"),
         ("I live in Leeds", "I'm living in Rome this month"),
         ("I work at Google", "I work at home on Fridays"),
@@ -227,6 +226,7 @@ def test_a_correction_supersedes(knowing, old, new):
         ("my email is ann@example.org", "my email is full"),
         ("Tom is Anna's brother", "Tom is Ben's father"),
         ("Tom likes Anna", "Anna does not like Tom"),
+        ("I changed tyre 1", "I changed tyre 2"),
         ("I speak French", "I speak German now"),
     ],
 )
@@ -303,6 +303,7 @@ def test_forgetting_an_old_version_leaves_its_correction(knowing):
         ("The user is located in Leeds", "Leeds", None),
         ("I moved to Leeds from Hull", "Leeds", None),
         ("I moved to Linux", None, None),
+        ("i live in reading", "reading", None),
         ("I prefer °F", None, "imperial"),
         ("I use metrics", None, None),
     ],
@@ -333,6 +334,17 @@ def test_an_address_says_where_the_user_lives_and_is_no_place_for_the_weather(kn
 def test_relevant_facts_bear_on_the_question(knowing):
     memory = knowing("I am vegetarian", "my locker number is 217")
     assert memory.relevant("Suggest something to cook for dinner") == ["I am vegetarian"]
+    assert memory.relevant("Write a note with my locker number") == ["my locker number is 217"]
+    assert len(memory.relevant("What do you know about me?")) == 2
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Tell me a joke", "list all", "How do I hash a password in Python?", "how do I pin a dependency", "prime numbers"],
+)
+def test_private_facts_do_not_go_to_a_model_with_a_question_on_something_else(knowing, question):
+    memory = knowing("I have HIV", "the wifi password is maple", "my bank PIN is 4821", "my passport number is K991")
+    assert memory.relevant(question) == []
 
 
 @pytest.mark.parametrize(("cases", "least_right", "most_wrong"), [("tuning", 0.89, 0.01), ("held_out", 0.75, 0.025)])

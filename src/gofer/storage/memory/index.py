@@ -11,16 +11,16 @@ from sqlalchemy import Row
 
 from gofer.settings import Units
 from gofer.storage.embeddings import Embed, Vectors
-from gofer.storage.memory.meaning import answers, is_place
+from gofer.storage.memory.meaning import answers, bears_on, is_place
 from gofer.storage.memory.questions import Question
 from gofer.storage.memory.statements import MAY_GIVE_HOME, MAY_GIVE_UNITS, Statement, read
 from gofer.storage.memory.vocabulary import terms
 
-_BEARS_ON = 0.2
 _CANDIDATES = 8
 # Reading a fact takes 0.1 ms, so of more than this many only a shortlist is read.
 _MOST_READ = 100
 _SAYS_LITTLE = terms("like use take")
+_SECRETS = terms("password pin code secret token number id ssn iban")
 
 
 @dataclass(frozen=True)
@@ -75,26 +75,28 @@ class Index:
     def answering(self, question: Question, embed: Embed) -> list[Entry]:
         """The one fact that answers in other words, if there is one."""
         if question.terms and not question.is_yes_or_no:
-            for _, entry in self._nearest(embed(question.text), _CANDIDATES):
+            for entry in self._nearest(embed(question.text), _CANDIDATES):
                 if answers(embed, question, entry.statement):
                     return [entry]
         return []
 
     def bearing_on(self, question: Question, embed: Embed) -> list[Entry]:
-        """Generous, for a reader who can judge: the likeliest first."""
-        nearest = self._nearest(embed(question.text), _CANDIDATES)
-        near = [entry for similarity, entry in nearest if similarity >= _BEARS_ON]
-        telling, shortlist = question.terms - _SAYS_LITTLE, self._shortlist(question, embed)
-        sharing = [entry for entry in shortlist if not telling.isdisjoint(entry.statement.answers)]
-        sharing.sort(key=lambda entry: len(telling & entry.statement.answers), reverse=True)
-        return list(dict.fromkeys(named_by(question, shortlist) + near + sharing))
+        """Generous, for a reader who can judge: the likeliest first. A secret goes only to a question for it."""
+        nearest, shortlist = self._nearest(embed(question.text), _CANDIDATES), self._shortlist(question, embed)
+        likely = [entry for entry in nearest if bears_on(embed, question, entry.statement)]
+        if question.said & {"i", "my", "we", "our"} or not nearest:
+            telling = question.terms - _SAYS_LITTLE
+            sharing = (entry for entry in shortlist if not telling.isdisjoint(entry.statement.answers))
+            likely += sorted(sharing, key=lambda entry: len(telling & entry.statement.answers), reverse=True)
+        found = named_by(question, shortlist) or self.answering(question, embed)
+        return list(dict.fromkeys(found + [entry for entry in likely if _SECRETS.isdisjoint(entry.statement.terms)]))
 
     def _shortlist(self, question: Question, embed: Embed) -> list[Entry]:
         """Newest first: the facts nearest in meaning, and those with its rarest word, which may be a mere number."""
         if len(self.current) <= _MOST_READ or not (nearest := self._nearest(embed(question.text), _MOST_READ)):
             return self.current
         holders = [found for pair in question.words.items() if (found := self._containing(*pair))]
-        chosen = {entry for _, entry in nearest}.union(min(holders, key=len, default=[]))
+        chosen = set(nearest).union(*sorted(holders, key=len)[:1])
         return sorted(chosen, key=lambda entry: entry.id, reverse=True)
 
     def _containing(self, *spellings: str) -> list[Entry]:
@@ -110,11 +112,11 @@ class Index:
         entries = [entry for entry in self.current if entry.embedding]
         return entries, Vectors([entry.embedding for entry in entries])
 
-    def _nearest(self, vector: bytes | None, count: int) -> list[tuple[float, Entry]]:
+    def _nearest(self, vector: bytes | None, count: int) -> list[Entry]:
         if vector is None or not self._embedded[0]:
             return []
         entries, vectors = self._embedded
-        return [(similarity, entries[row]) for similarity, row in vectors.nearest(vector, count)]
+        return [entries[row] for _, row in vectors.nearest(vector, count)]
 
 
 def named_by(question: Question, entries: Iterable[Entry]) -> list[Entry]:

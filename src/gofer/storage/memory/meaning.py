@@ -13,9 +13,11 @@ _WEIGHT_OF_A_WORD = 0.4
 _ENOUGH = 0.6
 _ENOUGH_FOR_THE_THING = 0.76
 _MOST_GAPS = 4
+_BEARS_ON = 0.18
 _LEANS_TO_A_JOB = 0.025
 _BENEFIT_OF_A_CAPITAL = 0.03
 
+_SMALL_TALK = "tell me about me"
 _PLACES = ("a town", "a city", "a country", "a region", "Lyon", "Denver", "Osaka", "Kenya", "Dorchester")
 _NOT_PLACES = ("software", "a company", "a department", "a product", "a habit", "Windows", "Dropbox", "Samsung")
 _JOBS = ("occupation", "profession", "nurse", "engineer", "clerk", "mechanic")
@@ -42,6 +44,12 @@ def answers(embed: Embed, question: Question, fact: Statement) -> bool:
         return evidence >= (_ENOUGH_FOR_THE_THING if question.says_which_thing(word) else _ENOUGH)
 
     return all(map(is_borne_out, gaps))
+
+
+def bears_on(embed: Embed, question: Question, fact: Statement) -> bool:
+    """Whether they are alike in more than speaking of "me", which is all that a joke and a diagnosis share."""
+    chatter = similarity(embed, question.text, _SMALL_TALK) * similarity(embed, _SMALL_TALK, fact.text)
+    return similarity(embed, question.text, fact.text) - max(chatter, 0) >= _BEARS_ON
 
 
 def is_place(embed: Embed, name: str) -> bool:

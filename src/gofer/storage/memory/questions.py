@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from gofer.storage.memory.statements import NAME, PARKED, TIME, Statement
 from gofer.storage.memory.vocabulary import OTHERS, PERSONAL, keywords, opposites, term, terms, tidy, with_kinds, words
 
-_EVERYTHING = re.compile(
-    r"\b(about|on) (me|myself)\b|\b(everything|all|memories|memory)\b|^what .*\b(remember(ed)?|know)\W*$", re.I
-)
+_ALL_ABOUT_ME = re.compile(r"\b(about|on) (me|myself)\b|\bmemories\b|^what .*\bremember(ed)?\W*$", re.I)
+_EVERYTHING = re.compile(r"\b(everything|all|memory)\b|^what .*\bknow\W*$", re.I)
 _OF_EVERYTHING = terms("everything all memory list show stored saved learned learnt far")
 _POLITE_OPENING = re.compile(r"^(do|can|could|would|did) (you|i (ever )?(tell|say|mention))\b", re.I)
 _YES_OR_NO = re.compile(r"(do|does|did|am|is|are|have|has) (?!.*\bany\b)", re.I)
@@ -48,7 +47,12 @@ class Question:
 
     @property
     def wants_everything(self) -> bool:
-        return self.terms <= _OF_EVERYTHING and bool(_EVERYTHING.search(self.text))
+        """As put to memory itself, where "all" can mean nothing else."""
+        return self.asks_all_about_me or (self.terms <= _OF_EVERYTHING and bool(_EVERYTHING.search(self.text)))
+
+    @property
+    def asks_all_about_me(self) -> bool:
+        return self.terms <= _OF_EVERYTHING and bool(_ALL_ABOUT_ME.search(self.text))
 
     @property
     def is_yes_or_no(self) -> bool:

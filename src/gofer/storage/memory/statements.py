@@ -78,7 +78,7 @@ _OF_UNITS = terms("units temperature like use")
 
 # These have one value at a time, even where it is a plain word: "my favourite colour is green".
 _HOLDS_ONE_VALUE = (PERSONAL - terms("allergy hate")) | terms("password code pin number size type username")
-_VALUE_OF_ANY_KIND = terms("like password username address parked")
+_VALUE_OF_ANY_KIND = terms("like password username address")
 # People often have several, so a second is no correction of the first unless it says so.
 _OFTEN_SEVERAL = (
     OTHERS - terms("wife husband partner spouse girlfriend boyfriend mother father boss landlord doctor dentist vet")
@@ -184,7 +184,7 @@ def _read_clause(clause: str, is_place: Callable[[str], bool]) -> _Clause:
         who, value = match.groupdict().get("who") or "", match["value"]
         if _is_misread(clause, who, topic, value):
             continue
-        if topic == "live" and (value.islower() or "moved" in clause) and not is_place(value):
+        if topic == "live" and "moved" in clause and not is_place(value):
             continue
         # Elsewhere "a" and "I" are small words; in "room A" and "room I" they are the whole difference.
         labels = {word for word in words(who)[1:] if word in ("a", "i")}
@@ -229,7 +229,8 @@ def _differ_in_one_value(new: str, old: str) -> bool:
     pairs = zip_longest(*(_core(text).lower().split() for text in (new, old)), fillvalue="")
     match [(position, one, other) for position, (one, other) in enumerate(pairs) if one != other]:
         case [(position, one, other)] if one and other and position > 1:
-            return "instead" in new or (one[0] + other[0]).isdigit()
+            said = set(words(new))
+            return "instead" in said or bool((one[0] + other[0]).isdigit() and said & {"now", "actually"})
     return False
 
 

@@ -104,7 +104,9 @@ class Memory:
         if not index.current:
             return []
         asked = read_question(clean(question[:LONGEST_FACT]))
-        found = index.current if asked.wants_everything else self._with_embeddings(index).bearing_on(asked, self._embed)
+        if asked.asks_all_about_me:
+            return [entry.text for entry in index.current[:_MOST_RELEVANT]]
+        found = self._with_embeddings(index).bearing_on(asked, self._embed)
         return [entry.text for entry in found[:_MOST_RELEVANT]]
 
     def forget(self, which: int | str) -> Fact:
