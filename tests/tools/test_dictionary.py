@@ -29,6 +29,7 @@ def test_wordnet_answers_offline(bench):
     {
         "geese": {"goose"}, "was": {"be"}, "happier": {"happy"}, "cities": {"city"}, "hoped": {"hope"},
         "running": {"running", "run"}, "owner": {"owner"}, "boss": {"boss"}, "ice  cream": {"ice cream"},
+        "axes": {"ax", "axis"}, "naïve": {"naive"},
         "’hood": {"'hood"}, "zyrian": {"zyrian"},  # The first and last lines of the index.
     }.items(),
 )  # fmt: skip

@@ -4,7 +4,10 @@ import mmap
 import os
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
+
+from gofer.tools.names import without_accents
 
 _FOLDERS = ("/usr/share/wordnet", "/usr/local/share/wordnet", "/usr/local/WordNet-3.0/dict")
 _PARTS = {"noun": "noun", "verb": "verb", "adj": "adjective", "adv": "adverb"}
@@ -49,22 +52,22 @@ def look_up(folder: Path, word: str, most_senses: int) -> list[Entry]:
     """The word's own entries and then those of its base forms, each with its commonest use first."""
     if word in _GRAMMAR_WORDS.split():
         return []
-    typed = "_".join(word.lower().split())
+    typed = "_".join(without_accents(word).lower().split())
     own = {part: row for part in _PARTS if (row := _find_row(folder / f"index.{part}", typed))}
     irregular = {part: row[1:] for part in _PARTS if (row := _find_row(folder / f"{part}.exc", typed))}
-    bases = {}
+    bases = []
     for part in _PARTS:
         guesses = irregular.get(part, [])
         # An ending proves little in a word that is known as it is: "owner" is not more "own".
         if not irregular and part not in own and not (own and part == "adj"):
             guesses = _without_ending(typed, part)
         rows = (_find_row(folder / f"index.{part}", guess) for guess in guesses if guess != typed)
-        if row := next(filter(None, rows), None):
-            bases[part] = row
+        # "Axes" is listed under both "ax" and "axis". Of guesses, only the first counts.
+        bases += [(part, row) for row in islice(filter(None, rows), None if irregular else 1)]
     return [
         _entry(folder, part, row, most_senses)
-        for found in (own, bases)
-        for part, row in sorted(found.items(), key=lambda item: -_senses_seen_in_use(item[1]))
+        for found in (list(own.items()), bases)
+        for part, row in sorted(found, key=lambda item: -_senses_seen_in_use(item[1]))
     ]
 
 
