@@ -255,6 +255,8 @@ class Assistant:
 
         def listen(event: Event) -> None:
             if isinstance(event, Notice):
+                if event.text in notices:
+                    return
                 notices.append(event.text)
             if on_event and not raised:
                 try:
