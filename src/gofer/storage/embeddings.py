@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from importlib.util import find_spec
 
 from gofer import downloads
 from gofer.errors import DownloadError
@@ -25,6 +26,8 @@ _MOST_VECTORS_KEPT = 256
 
 class _Model:
     def __init__(self) -> None:
+        if not find_spec("onnxruntime"):
+            raise DownloadError("Searching by meaning needs onnxruntime, which is built for Python 3.11 to 3.14.")
         tokenizer, weights = (
             downloads.fetch(_REPO, name, revision=_REVISION, sha256=sha256) for name, sha256 in (_TOKENIZER, _WEIGHTS)
         )

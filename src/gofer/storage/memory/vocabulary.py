@@ -7,10 +7,14 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from Stemmer import Stemmer
+import snowballstemmer
 
-_STEMMER = Stemmer("english")
 _WORD = re.compile(r"[^\W_]+")
+
+
+def _stem(word: str) -> str:
+    return str(snowballstemmer.stemmer("english").stemWord(word))  # A stemmer cannot be shared between threads.
+
 
 _SMALL_WORDS = frozenset(
     _WORD.findall("""
@@ -66,9 +70,7 @@ _SYNONYMS = """
     medicine medication meds pill
 """
 _STANDS_FOR: dict[str, str] = {
-    stem: _STEMMER.stemWord(line.split()[0])
-    for line in _SYNONYMS.strip().splitlines()
-    for stem in _STEMMER.stemWords(line.split())
+    stem: _stem(line.split()[0]) for line in _SYNONYMS.strip().splitlines() for stem in map(_stem, line.split())
 }
 
 _REWRITES = [
@@ -138,7 +140,7 @@ def keywords(text: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def term(word: str) -> str:
-    stem: str = _STEMMER.stemWord(word)
+    stem = _stem(word)
     return _STANDS_FOR.get(stem, stem)
 
 
