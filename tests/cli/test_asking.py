@@ -145,6 +145,7 @@ def test_a_dash_among_the_words_is_a_word(with_engine, model):
     for line in ("what does wc -c do", "explain ls -la", "is ls --color the same", "help me"):
         assert with_engine(*line.split(), "-n").stdout == f"{line}\n"
     assert with_engine("ask", "--", "--yes", "or", "-v").stdout == "--yes or -v\n"
+    assert json.loads(with_engine("Hi there", "-ntquoted", "--json").stdout)["thread"] == "quoted"
     assert "among the question's words" in with_engine("is", "apt", "--yes", "safe", code=2).stderr
 
 

@@ -158,8 +158,8 @@ def _arguments(command: click.Command, arguments: list[str]) -> tuple[list[str],
 
 def _question(ask: click.Command, arguments: list[str]) -> tuple[list[str], list[str]]:
     """The words, and the options after them. In `what does wc -c do` or `explain ls -la` there are only words."""
-    if arguments[:1] == ["--"]:
-        return arguments[1:], []
+    if arguments and (arguments[0] == "--" or " " in arguments[0]):  # The user has marked where the question is.
+        return _arguments(ask, arguments)
     ours = {*_HELP, *(name for each in _options(ask) for name in each.opts)}
     for index, argument in enumerate(arguments):
         name = argument.partition("=")[0]
