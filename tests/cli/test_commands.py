@@ -103,6 +103,12 @@ def test_the_default_model_is_set_without_losing_other_settings(shell):
     assert "# Mine." in (shell.home / "settings.toml").read_text()
 
 
+def test_a_group_alone_lists(shell):
+    assert "gofer tokens create" in shell("tokens").stderr
+    shell("tokens", "create")
+    assert shell("tokens").stdout.endswith("  default\n")
+
+
 def test_the_graph_is_drawn(shell):
     assert "collect" in shell("graph").stdout
     assert "tools --> collect;" in shell("graph", "--mermaid").stdout

@@ -1,20 +1,13 @@
 """`gofer serve`, `gofer worker`, and the commands that look after a server's tokens and data."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from gofer.cli.backend import in_this_process, open_database
 from gofer.cli.options import Options, agent_options
-from gofer.settings import DEFAULT_USER, Settings
-
-if TYPE_CHECKING:
-    from gofer.storage.database import Database
+from gofer.cli.output import local_time, note, say, say_columns
 
 
 @click.command()
@@ -24,21 +17,19 @@ if TYPE_CHECKING:
 @agent_options
 def serve(options: Options, host: str, port: int, no_worker: bool) -> None:
     """Serve gofer's own API and OpenAI's over HTTP."""
-    from gofer.assistant import Assistant
     from gofer.server import process
 
     token = os.environ.get("GOFER_TOKEN", "").strip()
-    process.serve(Assistant(settings=options.settings()), host, port, token, with_worker=not no_worker)
+    process.serve(in_this_process(options), host, port, token, with_worker=not no_worker)
 
 
 @click.command()
 @agent_options
 def worker(options: Options) -> None:
     """Run the turns that servers queue in Postgres."""
-    from gofer.assistant import Assistant
     from gofer.server import process
 
-    process.work(Assistant(settings=options.settings()))
+    process.work(in_this_process(options))
 
 
 @click.group()
@@ -47,25 +38,23 @@ def tokens() -> None:
 
 
 @tokens.command()
-@click.argument("user", default=DEFAULT_USER)
-def create(user: str) -> None:
+@click.argument("user", required=False)
+def create(user: str | None) -> None:
     """Print a new token for USER, or for you. It cannot be shown again."""
+    from gofer.settings import DEFAULT_USER
     from gofer.storage.tokens import Tokens
 
-    with _database() as database:
-        click.echo(Tokens(database).create(user))
+    say(Tokens(open_database()).create(DEFAULT_USER if user is None else user))
 
 
 @tokens.command("list")
 def list_tokens() -> None:
     """Show each token's id, date and user."""
-    from datetime import datetime
-
     from gofer.storage.tokens import Tokens
 
-    with _database() as database:
-        for token in Tokens(database).list():
-            click.echo(f"{token.id}  {datetime.fromtimestamp(token.created_at):%Y-%m-%d %H:%M}  {token.user}")
+    if not (found := Tokens(open_database()).list()):
+        note("There are no tokens. `gofer tokens create` makes one.")
+    say_columns((each.id, local_time(each.created_at), each.user) for each in found)
 
 
 @tokens.command()
@@ -74,8 +63,7 @@ def revoke(id: str) -> None:
     """Refuse the token with that ID from now on."""
     from gofer.storage.tokens import Tokens
 
-    with _database() as database:
-        Tokens(database).revoke(id)
+    Tokens(open_database()).revoke(id)
 
 
 @click.group()
@@ -90,8 +78,7 @@ def export_data(file: Path, user: str | None) -> None:
     """Write everything in the database to a new FILE."""
     from gofer.storage import transfer
 
-    with _database() as database:
-        click.echo(f"Exported {transfer.export_to(database, file, user)}.")
+    say(f"Exported {transfer.export_to(open_database(), file, user)}.")
 
 
 @data.command("import")
@@ -101,13 +88,4 @@ def import_data(file: Path, user: str | None) -> None:
     """Add an export to the database: all of it, or on a clash nothing."""
     from gofer.storage import transfer
 
-    with _database() as database:
-        click.echo(f"Imported {transfer.import_from(database, file, user)}.")
-
-
-@contextmanager
-def _database() -> Iterator[Database]:
-    from gofer.storage.database import Database
-
-    with closing(Database(Settings.load())) as database:
-        yield database
+    say(f"Imported {transfer.import_from(open_database(), file, user)}.")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ import click
 
 from gofer.cli.backend import open_threads
 from gofer.cli.options import complete_thread, json_option
-from gofer.cli.output import counted, note, say, say_columns, say_json
+from gofer.cli.output import counted, local_time, note, say, say_columns, say_json
 from gofer.errors import UsageError
 from gofer.events import Json
 from gofer.text import signature
@@ -120,7 +119,7 @@ def show_threads(found: Sequence[Thread]) -> None:
     say_columns(
         (
             thread.name,
-            time.strftime("%Y-%m-%d %H:%M", time.localtime(thread.updated_at)),
+            local_time(thread.updated_at),
             counted(thread.turns, "turn"),
             _UNFINISHED.get(thread.status, "") + thread.title,
         )
