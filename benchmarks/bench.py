@@ -25,7 +25,7 @@ class Bench:
         self.env = kept | {
             "BENCH_URL": url,
             "BENCH_FOLDER": str(folder),
-            "GOFER_HOME": str(folder / "gofer"),
+            "XDG_DATA_HOME": str(folder),  # Not GOFER_HOME, which spares a command the search for its home.
             "GOFER_BASE_URL": url,
             "GOFER_OFFLINE": "1",
         }

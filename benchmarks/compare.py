@@ -72,7 +72,7 @@ def whole_process(bench):
         return bench.command(GOFER, *arguments, expect=expect, **variables)
 
     def cold():
-        home = {"GOFER_HOME": str(bench.folder / "cold")}
+        home = {"XDG_DATA_HOME": str(bench.folder / "cold")}
         seconds = gofer("-m", "compatible:m", QUESTION, **home)()
         bench.stop_engines(**home)
         return seconds

@@ -88,7 +88,7 @@ def rows(bench):
         yield ways.question("A sum", "1250 * 12 / 7", "2142.85")
         yield ways.question("A conversion of units", "3 cups in ml", "709.7")
         yield ways.question("A definition from WordNet", "define laconic", "brief")
-        yield ways.question("Pocket chooses a call", "I need to share 918 sweets among 27 children", "34")
+        yield ways.question("Pocket chooses a call", "hey, what do I get if I divide 918 by 27", "34")
     with interfaces(bench, "general", "compatible:m") as ways:
         yield ways.question("Two model calls", "How many pencils are there?", "9386")
         yield ways.question("The same with 1 MB of context", "How many pencils are there?", "9386", MEGABYTE)

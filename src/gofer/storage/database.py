@@ -169,7 +169,7 @@ class Database:
         # Switching a new file to write-ahead logging fails at once if another process is doing it too.
         with self._setting_up() if self.is_sqlite else nullcontext(), self._engine.connect() as connection:
             if self.is_sqlite:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")

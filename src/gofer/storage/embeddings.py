@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
 
 from gofer import downloads
 from gofer.errors import DownloadError
@@ -26,21 +28,15 @@ _MOST_VECTORS_KEPT = 256
 
 class _Model:
     def __init__(self) -> None:
-        if not find_spec("onnxruntime"):
-            raise DownloadError("Searching by meaning needs onnxruntime, which is built for Python 3.11 to 3.14.")
         tokenizer, weights = (
             downloads.fetch(_REPO, name, revision=_REVISION, sha256=sha256) for name, sha256 in (_TOKENIZER, _WEIGHTS)
         )
-        import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
         editable = Tokenizer.from_file(tokenizer)
         editable.padding, editable.truncation = None, Truncation(_MOST_TOKENS)
         self._tokenizer = editable.compile()
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # More threads spin between calls, and take cores from the chat model.
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._session = _open_onnx(weights)
         self.embed = lru_cache(_MOST_VECTORS_KEPT)(self._embed)
 
     def _embed(self, text: str) -> bytes:
@@ -52,6 +48,20 @@ class _Model:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean = self._session.run(None, inputs)[0][0].mean(axis=0)
         return bytes((mean / np.linalg.norm(mean)).astype("<f4").tobytes())
+
+
+def _open_onnx(weights: Path) -> Any:
+    if sys.version_info >= (3, 15):  # onnxruntime is not built for it. ONNX's own evaluator agrees, but is slow.
+        import onnx
+        from onnx.reference import ReferenceEvaluator
+
+        return ReferenceEvaluator(onnx.version_converter.convert_version(onnx.load(weights), 21))
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # More threads spin between calls, and take cores from the chat model.
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
 class Embedder:

@@ -95,7 +95,7 @@ def _is_langchain_tool(thing: object) -> TypeGuard[BaseTool]:
 
 
 def _is_function(thing: Any) -> TypeGuard[Callable[..., Any]]:
-    return callable(thing) and inspect.isroutine(inspect.unwrap(thing))
+    return callable(thing) and hasattr(thing, "__name__") and inspect.isroutine(inspect.unwrap(thing))
 
 
 def _is_offered(thing: object, module: ModuleType) -> bool:
