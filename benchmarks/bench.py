@@ -73,6 +73,16 @@ def interleaved(contenders, rounds, warm_up=1, average=statistics.median):
     return {name: 1000 * average(seconds[warm_up:]) for name, seconds in times.items()}
 
 
+def show(label, work, times=30):
+    wall, cpu = [], []
+    for _ in range(times):
+        started, used = time.perf_counter(), time.process_time()
+        work()
+        wall.append(1000 * (time.perf_counter() - started))
+        cpu.append(1000 * (time.process_time() - used))
+    print(f"{label:44} median {statistics.median(wall):7.1f} ms, of CPU {statistics.median(cpu):7.1f} ms")
+
+
 def table(head, rows):
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [head, ["---"] * len(head), *rows])
 

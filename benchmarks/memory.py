@@ -1,11 +1,10 @@
 """Times memory at 10,000 facts and in a 10,000-turn thread, on SQLite: `python benchmarks/memory.py`."""
 
-import statistics
 import tempfile
-import time
 from itertools import count, cycle
 from pathlib import Path
 
+from bench import show
 from sqlalchemy import insert, update
 
 from gofer.settings import Settings
@@ -17,16 +16,6 @@ from gofer.storage.transcript import Message, Transcript
 
 SIZE = 10_000
 THINGS = ("lamp", "kettle", "atlas", "rug", "violin", "ladder", "tent", "clock", "mirror", "drill")
-
-
-def show(label, work, times=30):
-    wall, cpu = [], []
-    for _ in range(times):
-        started, used = time.perf_counter(), time.process_time()
-        work()
-        wall.append(1000 * (time.perf_counter() - started))
-        cpu.append(1000 * (time.process_time() - used))
-    print(f"{label:44} median {statistics.median(wall):7.1f} ms, of CPU {statistics.median(cpu):7.1f} ms")
 
 
 def fill(database, user):

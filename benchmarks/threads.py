@@ -1,13 +1,12 @@
 """Times listing, searching and deleting among 10,000 threads of 5 turns, on SQLite: `python benchmarks/threads.py`."""
 
 import random
-import statistics
 import tempfile
-import time
 from contextlib import closing
 from itertools import accumulate, count
 from pathlib import Path
 
+from bench import show
 from sqlalchemy import insert
 
 from gofer.settings import DEFAULT_USER, Settings
@@ -50,13 +49,7 @@ def measure(database):
         ("search, three common words", lambda: threads.search("word5 word20 word80"), 15),
         ("delete", lambda: threads.delete(f"t{next(ids)}"), 3),
     ):
-        wall, cpu = [], []
-        for _ in range(times):
-            started, used = time.perf_counter(), time.process_time()
-            work()
-            wall.append(1000 * (time.perf_counter() - started))
-            cpu.append(1000 * (time.process_time() - used))
-        print(f"{label:28} median {statistics.median(wall):7.1f} ms, of CPU {statistics.median(cpu):7.1f} ms")
+        show(label, work, times)
 
 
 if __name__ == "__main__":

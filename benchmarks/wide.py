@@ -1,6 +1,6 @@
 """Times each feature through the command line, the library and HTTP, on small and large inputs.
 
-    .venv/bin/python benchmarks/wide.py [--write]
+.venv/bin/python benchmarks/wide.py [--write]
 """
 
 import json
@@ -104,10 +104,17 @@ def rows(bench):
         yield ways.row("List 10,000 facts", "box 9999", ["memory", "list"], ways.assistant.memory.facts, facts)
     with interfaces(bench, "threads", "pocket") as ways:
         lines = "".join(f"{n} * 3\n" for n in range(SIZE)).encode()
-        yield ["A batch of 10,000 sums, a line", f"{ways.command('batch', expect='29997', stdin=lines)() / 10:.1f}", "", ""]
+        yield [
+            "A batch of 10,000 sums, a line",
+            f"{ways.command('batch', expect='29997', stdin=lines)() / 10:.1f}",
+            "",
+            "",
+        ]
         ways.command("1 + 1", expect="2")()  # Starts the engine, which the next commands use.
         threads, get = ways.assistant.threads, ways.http.get
-        yield ways.row("List 10,000 threads", "9999 * 3", ["threads", "list"], threads.list, partial(get, "/v1/threads"))
+        yield ways.row(
+            "List 10,000 threads", "9999 * 3", ["threads", "list"], threads.list, partial(get, "/v1/threads")
+        )
         search = partial(threads.search, "3"), partial(get, "/v1/threads/search?text=3")
         yield ways.row("Search them for a word in every one", "29997", ["threads", "search", "3"], *search)
 
@@ -115,4 +122,6 @@ def rows(bench):
 if __name__ == "__main__":
     with open_bench() as opened:
         measured = table(["ms", "Command line", "Library", "HTTP"], rows(opened))
-    publish("wide", f"{measured}\n\nMedians of 9 interleaved runs, everything warm; the batch ran once, start included.")
+    publish(
+        "wide", f"{measured}\n\nMedians of 9 interleaved runs, everything warm; the batch ran once, start included."
+    )

@@ -32,3 +32,17 @@ def assistant(model, services, monkeypatch):
     yield make
     for each in made:
         each.close()
+
+
+@pytest.fixture
+def sent():
+    return []
+
+
+@pytest.fixture
+def send(sent):
+    def send(to: str) -> str:
+        sent.append(to)
+        return f"Sent to {to}"
+
+    return send

@@ -4,20 +4,6 @@ from support.providers import PROTOCOLS, Call, Say, calls
 from gofer import Assistant, Decision, Specialist, UsageError, read_only
 
 
-@pytest.fixture
-def sent():
-    return []
-
-
-@pytest.fixture
-def send(sent):
-    def send(to: str) -> str:
-        sent.append(to)
-        return f"Sent to {to}"
-
-    return send
-
-
 @pytest.mark.parametrize("provider", PROTOCOLS)
 def test_a_call_waits_and_another_assistant_finishes_the_turn(assistant, model, send, sent, provider, either_database):
     model.script = [Say(calls=[Call("send", {"to": "a"})], reasoning="Signed."), "Done."]
