@@ -74,11 +74,11 @@ _COMMON_STEPS = [
     ("[IT divided by B|split IT B ways|IT over B|split IT [between|among] B[ people|]]", "A / B", _PRODUCT),
 ]
 _STEPS = [
-    *_COMMON_STEPS * 2,
+    *_COMMON_STEPS * 3,
     ("[subtract|take] IT from B", "B - A", _SUM),
     ("add IT to B", "A + B", _SUM),
     ("divide B by IT", "B / A", _PRODUCT),
-    ("[double IT|twice that|doubled]", "A * 2", _PRODUCT),
+    *[("[double IT|twice that|doubled]", "A * 2", _PRODUCT)] * 2,
     ("triple IT", "A * 3", _PRODUCT),
     ("[halve IT|take half of IT|[cut|divide|split] IT in half|half of IT]", "A / 2", _PRODUCT),
     ("[take |]a third of IT", "1/3 * A", _PRODUCT),
@@ -93,17 +93,17 @@ _STEPS = [
     ("round [IT |]to {small} [decimal places|decimals|places|dp]", "round ( A , {small} )", _ATOM),
     ("round IT[| off| to the nearest whole number]", "round ( A )", _ATOM),
 ]
-_THEN = "[, then|, then| then| and then|, and then|. then| and|, and|. now|, next|. after that,|,]"
+_THEN = "[, then|, then| then| and then|, and then|. then| and|, and|. now|, next|. after that,|,|,|,]"
 
 
 def question(random: Random) -> Example:
     """A whole request."""
-    if random.random() < 0.3:
+    if random.random() < 0.45:
         total, frame = _apply(_COMMANDS, random, _operand(random), _operand(random)), "{command_frame}"
         further = random.choice((0, 1, 1, 1, 2, 3) if " " in total.expression else (1, 2, 2, 3))
     else:
         total, frame = _noun(random, 2) if random.random() < 0.3 else _chain(random), "{question_frame}"
-        further = random.choice((0, 0, 0, 0, 1, 1, 2))
+        further = random.choice((0, 0, 0, 1, 1, 1, 2))
     line = fill(frame, random, {})
     if further and not line.endswith(("SUM", "SUM?")):
         line = "SUM"

@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 from gofer.errors import ToolError
 from gofer.events import Call, Json
-from gofer.models.pocket.chat import THRESHOLD
 from gofer.models.pocket.history import History, Quantity
-from gofer.models.pocket.network import choose
+from gofer.models.pocket.network import Choice, choose
 from gofer.models.pocket.plan import plan
 from gofer.models.pocket.weights import ADAPTER
 from gofer.tools.calculator import evaluate
@@ -30,13 +29,13 @@ _THRESHOLDS = (0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
 class Trial(NamedTuple):
     kind: str
     example: Example
-    reply: str
-    confidence: float
+    choice: Choice
 
-    def verdict(self, threshold: float) -> str:
+    def verdict(self, threshold: float | None = None) -> str:
         """As for a user: a miss costs a second try, a wrong call misleads. A look in memory does no harm."""
+        acts = self.choice.is_sure if threshold is None else self.choice.confidence >= threshold
         wanted = effects(self.example, self.example.target)
-        made = effects(self.example, self.reply) if self.confidence >= threshold else set()
+        made = effects(self.example, self.choice.reply) if acts else set()
         if any(effect not in wanted and effect[0] not in ("recall", "unreadable") for effect in made):
             return "wrong"
         return "needs no tool" if not wanted else "right" if wanted <= made else "missed"
@@ -71,34 +70,25 @@ def _effect(tool: str, arguments: Json) -> tuple[str, ...]:
     return tool, *(re.sub(r"\b(?:the|on|in|at|over|a)\b|\W", "", str(value).lower()) for value in arguments.values())
 
 
-def summary(trials: list[Trial], threshold: float) -> str:
+def summary(trials: list[Trial], threshold: float | None = None) -> str:
     counts = Counter(trial.verdict(threshold) for trial in trials)
     need_a_tool = sum(bool(effects(trial.example, trial.example.target)) for trial in trials)
     right, wrong = counts["right"] / max(need_a_tool, 1), counts["wrong"] / len(trials)
     return f"right {right:6.1%} of {need_a_tool:4}   wrong {wrong:5.1%} of {len(trials):4}"
 
 
-def report(trials: list[Trial], show: bool) -> None:
-    for trial in trials if show else ():
-        if (verdict := trial.verdict(THRESHOLD)) in ("wrong", "missed"):
-            print(
-                verdict,
-                f"{trial.confidence:.2f}",
-                repr(trial.example.scene.prompt),
-                trial.reply,
-                "≠",
-                trial.example.target,
-            )
+def report(trials: list[Trial]) -> None:
     for kind in sorted({trial.kind for trial in trials}):
-        print(f"{kind:15} {summary([trial for trial in trials if trial.kind == kind], THRESHOLD)}")
+        print(f"{kind:15} {summary([trial for trial in trials if trial.kind == kind])}")
     for threshold in _THRESHOLDS:
         print(f"threshold {threshold:<5} {summary(trials, threshold)}")
+    print(f"{'as shipped':15} {summary(trials)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("adapter", type=Path, nargs="?", default=ADAPTER)
-    parser.add_argument("--examples", type=int, default=2000)
+    parser.add_argument("--examples", type=int, default=1500)
     parser.add_argument("--show", action="store_true", help="print each example that is wrong or missed")
     options = parser.parse_args()
     trials, seconds = [], []
@@ -106,8 +96,10 @@ def main() -> None:
         started = time.perf_counter()
         choice = choose(example.scene, options.adapter)
         seconds.append(time.perf_counter() - started)
-        trials.append(Trial(kind, example, choice.reply, choice.confidence))
-    report(trials, options.show)
+        trials.append(Trial(kind, example, choice))
+        if options.show and (verdict := trials[-1].verdict()) in ("wrong", "missed"):
+            print(f"{verdict} {choice.confidence:.2f} {example.scene.prompt!r} {choice.reply} ≠ {example.target}")
+    report(trials)
     print(f"a choice takes {statistics.median(seconds) * 1000:.0f} ms (median)")
 
 

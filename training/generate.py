@@ -23,10 +23,10 @@ from training.phrasing import Example, Phrasing, fill, read_all
 
 # Each file's share of the examples, then the shares of those that are put together here.
 SHARES = {
-    "weather": 9, "time": 6, "currency": 6, "stocks": 3, "words": 4, "search": 9, "pages": 0.7,
-    "decline": 11, "traps": 5, "stories": 2.5, "talk": 2, "missing": 1.5, "memory": 7,
-    "everyday": 9, "units": 4.5, "arithmetic": 5, "followups": 10, "several": 1.7,
-    "built sums": 5.5, "built follow-ups": 2, "joined": 3.5,
+    "weather": 7.5, "time": 5.5, "currency": 6, "stocks": 2.5, "words": 4, "search": 8, "pages": 0.5,
+    "decline": 9, "traps": 4.5, "stories": 2, "talk": 2, "missing": 1.5, "memory": 7,
+    "everyday": 15, "units": 4, "arithmetic": 5.5, "followups": 18, "several": 2,
+    "built sums": 8, "built follow-ups": 2, "joined": 3.5,
 }  # fmt: skip
 _JOINED = (
     "weather",
@@ -131,7 +131,7 @@ def _lines(seed: str, count: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("training/out"))
-    parser.add_argument("--examples", type=int, default=200_000)
+    parser.add_argument("--examples", type=int, default=100_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 

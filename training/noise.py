@@ -14,6 +14,15 @@ _SPELLINGS = [
     ("right now", "now", "at the moment", "at this moment"), ("tell me", "let me know", "show me"),
     ("need to know", "want to know", "have to know"), ("today's", "todays"), ("favorite", "favourite"),
 ]  # fmt: skip
+_IN_WORDS = {
+    r"(?<= )to(?= )": "[in|in|to|into]",
+    r"\*": "[*|x|times|multiplied by]",
+    r"\+": "[+|plus]",
+    r"(?<= )-(?= )": "[-|minus]",
+    r"(?<= )/(?= )": "[/|divided by]",
+    r"average \( (.*) , (\S+) \)": r"[average|mean|the average] of \1 [and|,] \2",
+    r"sqrt \( (\S+) \)": r"[the square root of|sqrt] \1",
+}
 _DISPENSABLE = {"the", "a", "an", "is", "are", "does", "do", "me", "be", "please"}
 _ORDER = re.compile(
     r"(?:tell|give|show|check|find|get|look|search|define|explain|convert|calculate|work|add|set|play|book|turn|send"
@@ -29,6 +38,7 @@ def roughen(example: Example, random: Random) -> Example:
             if not re.search(pattern, " ".join(example.earlier)):
                 line, reply = (re.sub(pattern, chosen, text) for text in (example.line, example.reply))
                 example = replace(example, line=line, reply=reply)
+    example = replace(example, earlier=tuple(_as_the_shortcut_has_it(turn, random) for turn in example.earlier))
     words = (example.line if example.reply.startswith("say") else _indirect(example, random)).split()
     # What the reply copies stays as it is.
     free = [index for index, word in enumerate(words) if word.isalpha() and word not in example.reply]
@@ -48,6 +58,15 @@ def roughen(example: Example, random: Random) -> Example:
         line += fill("{closing}", random, {})
     endings = ("", "", "", "", "?", "?", ".", "" if line[-1:].isdigit() else random.choice(("!", "??", "...")))
     return replace(example, line=line + random.choice(endings))
+
+
+def _as_the_shortcut_has_it(turn: str, random: Random) -> str:
+    """An earlier sum that the shortcut took is in the user's words, not in pocket's."""
+    if not turn.startswith("calc") or random.random() < 0.5:
+        return turn
+    for pattern, wording in _IN_WORDS.items():
+        turn = re.sub(pattern, fill(wording, random, {}), turn)
+    return turn
 
 
 def _indirect(example: Example, random: Random) -> str:

@@ -4,6 +4,7 @@ import re
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 
@@ -32,7 +33,8 @@ class Example:
 
     @cached_property
     def target(self) -> str:
-        return plain(_read_calls(self.reply))
+        target = plain(_read_calls(self.reply))
+        return target if "(" in self.line else re.sub(r"(?<=calc )[^;]*", lambda found: _in_order(found[0]), target)
 
     def fault(self) -> str | None:
         """Why pocket could not give this reply, or would not act on it."""
@@ -115,6 +117,15 @@ def read_file(path: Path) -> list[Phrasing]:
 
 def read_all() -> list[Phrasing]:
     return [phrasing for path in sorted(FOLDER.glob("*.txt")) for phrasing in read_file(path)]
+
+
+def _in_order(expression: str) -> str:
+    """Makes `1 + 2 then * 3` of `( 1 + 2 ) * 3`."""
+    if not expression.startswith("("):
+        return expression
+    depths = accumulate((character == "(") - (character == ")") for character in expression)
+    close = list(depths).index(0)
+    return f"{_in_order(expression[2 : close - 1])} {sums.THEN}{expression[close + 1 :]}"
 
 
 def _read_calls(text: str) -> list[Word]:

@@ -36,7 +36,9 @@ def refusal(reply):
 
 
 def test_an_unsure_reply_is_not_acted_on(given):
-    assert "not sure" in refusal(given("add 2 and 3", "calc 2 + 3", confidence=chat.THRESHOLD - 0.01))
+    assert given("define moot", "define moot", confidence=0.85).tool_calls
+    assert "not sure" in refusal(given("define moot", "define moot", confidence=0.75))
+    assert "not sure" in refusal(given("add 2 and 3", "calc 2 + 3", confidence=0.85))
 
 
 @pytest.mark.parametrize(
@@ -55,6 +57,7 @@ def test_a_sum_may_not_ignore_a_number(given, line, reply, number):
     ("line", "reply", "expression"),
     [
         ("add 12, 40 and 7 but leave out the 40", "calc 12 + 7", "12 + 7"),
+        ("add 1 and 2, triple it, less 4, halved", "calc 1 + 2 then * 3 - 4 then / 2", "((1 + 2) * 3 - 4) / 2"),
         ("6 divided by 3/4", "calc 6 / 3/4", "6 / (3/4)"),
         ("twice 1 1/2", "calc 1+1/2 * 2", "(1 + 1/2) * 2"),
         ("negative three squared", "calc -3 ^ 2", "(-3) ^ 2"),
@@ -74,6 +77,33 @@ def test_that_never_means_an_older_number(given):
     earlier = turn("2 + 2", "calculate", {"expression": "2 + 2"}, value="4")
     earlier += turn("weather in Oslo", "get_weather", {"place": "Oslo"}, status="error")
     assert "no earlier result" in refusal(given("double that", "calc ans * 2", *earlier))
+
+
+def test_a_step_does_not_run_when_the_one_that_it_needs_was_refused(given):
+    earlier = turn("2 + 2", "calculate", {"expression": "2 + 2"}, value="4")
+    assert "zorks" in refusal(given("5 euros in zorks, times 3", "money 5 | euros | zorks ; calc ans * 3", *earlier))
+
+
+def test_a_percentage_is_not_a_count(given):
+    assert "what part 5% plays" in refusal(given("800 at 5% for 2 years", "calc 800 * 5 * 2"))
+
+
+@pytest.mark.parametrize(
+    ("line", "reply", "args"),
+    [
+        ("is it cold over here", "weather over here", {}),
+        ("rain in 3 days?", "weather in 3 days", {"day": "in 3 days"}),
+        ("Sun Valley weather tomorrow", "weather sun valley", {"place": "Sun Valley", "day": "tomorrow"}),
+    ],
+)
+def test_only_a_name_is_taken_for_a_place(given, line, reply, args):
+    assert given(line, reply).tool_calls[0]["args"] == args
+
+
+def test_a_sum_is_converted_from_the_currency_of_its_question(given):
+    earlier = turn("3 tickets at £20?", "calculate", {"expression": "3 * 20"}, value="60")
+    reply = given("in yen?", "money ans | ans | yen", *earlier)
+    assert reply.tool_calls[0]["args"] == {"amount": 60, "source": "GBP", "target": "JPY"}
 
 
 def test_a_price_is_converted_from_its_own_currency(given):

@@ -17,9 +17,6 @@ from gofer.models.pocket.plan import Plan, plan
 from gofer.models.pocket.weights import ADAPTER
 from gofer.models.pocket.words import plain
 
-THRESHOLD = 0.7
-"""The least confidence that pocket acts on. `python -m training.evaluate` shows what each value would do."""
-
 
 class Pocket(BaseChatModel):
     """Chooses calls to gofer's built-in tools, or declines.
@@ -29,7 +26,6 @@ class Pocket(BaseChatModel):
     """
 
     adapter: Path = ADAPTER
-    threshold: float = THRESHOLD
 
     @property
     def _llm_type(self) -> str:
@@ -48,8 +44,7 @@ class Pocket(BaseChatModel):
             next_step = Plan(text=replies.TOO_LONG, declined=True)
         else:
             choice = choose(scene, self.adapter)
-            is_sure = choice.confidence >= self.threshold
-            next_step = plan(choice.reply, history) if is_sure else Plan(text=replies.UNSURE, declined=True)
+            next_step = plan(choice.reply, history) if choice.is_sure else Plan(text=replies.UNSURE, declined=True)
         return ChatResult(generations=[ChatGeneration(message=_message(next_step, choice))])
 
 

@@ -8,9 +8,12 @@ from pathlib import Path
 
 from gofer.events import Json
 from gofer.models.llama import Llama
-from gofer.models.pocket.language import Scene, grammar
+from gofer.models.pocket.language import Scene, grammar, parse
 from gofer.models.pocket.weights import ADAPTER, merged_model
 
+# The least confidence that pocket acts on. `python -m training.evaluate` shows what other values would do.
+THRESHOLD = 0.8
+THRESHOLD_FOR_SUMS = 0.9
 LONGEST_LINE = 600
 """In bytes. A token is at least a byte, so with the earlier turns and the reply this fits the context."""
 _CONTEXT_TOKENS = 1280
@@ -28,6 +31,11 @@ class Choice:
     input_tokens: int
     output_tokens: int
 
+    @property
+    def is_sure(self) -> bool:
+        has_a_sum = any(step.verb in ("calc", "money") for step in parse(self.reply))
+        return self.confidence >= (THRESHOLD_FOR_SUMS if has_a_sum else THRESHOLD)
+
 
 def choose(scene: Scene, adapter: Path = ADAPTER) -> Choice:
     """Blocks. The first call in a process loads the model, and the first on a computer downloads it."""
@@ -43,11 +51,11 @@ def choose(scene: Scene, adapter: Path = ADAPTER) -> Choice:
         completion = _loaded(adapter).complete(request)
     best, usage = completion["choices"][0], completion["usage"]
     is_whole = best["finish_reason"] == "stop"
-    sureness = confidence(best["logprobs"]["content"]) if is_whole else 0
+    sureness = _confidence(best["logprobs"]["content"]) if is_whole else 0
     return Choice(best["text"].strip(), sureness, usage["prompt_tokens"], usage["completion_tokens"])
 
 
-def confidence(tokens: list[Json]) -> float:
+def _confidence(tokens: list[Json]) -> float:
     step, total = "", 0.0
     for token in tokens:
         if token["token"] == " ;" or step.strip().partition(" ")[0] not in _FREELY_WORDED:

@@ -8,7 +8,7 @@ from gofer.events import Json
 from gofer.models.pocket import replies, sums
 from gofer.models.pocket.history import History, Quantity
 from gofer.models.pocket.language import VERBS, Scene, Step, parse
-from gofer.models.pocket.words import Words, as_typed
+from gofer.models.pocket.words import as_typed
 from gofer.tools.calculator import evaluate
 from gofer.tools.currencies import currency_code
 from gofer.tools.days import is_day
@@ -50,13 +50,17 @@ def plan(reply: str, history: History) -> Plan:
         return Plan(text=replies.unused_number(number), declined=True)
 
     calls: list[tuple[str, Json]] = []
+    refusals: list[str] = []
     for step in wanted[history.calls_made :]:
-        if calls and _needs_a_result(step):
+        if _needs_a_result(step) and refusals:
+            break
+        if _needs_a_result(step) and calls:
             return Plan(calls, goes_on=True)
         try:
             calls.append((VERBS[step.verb].tool, _arguments(step, history, is_alone=len(steps) == 1)))
         except _Refusal as refusal:
-            notes = [*history.failures, str(refusal), *notes]
+            refusals += [*history.failures, str(refusal)]
+    notes = refusals + notes
     return Plan(calls, "\n".join(dict.fromkeys(notes)), declined=bool(notes))
 
 
@@ -87,32 +91,27 @@ def _arguments(step: Step, history: History, is_alone: bool) -> Json:
     if step.verb == "search":
         return {"query": " ".join(typed)}
     arguments = {name: value for name, value in zip(VERBS[step.verb].arguments, typed, strict=False) if value}
-    if _WHERE_THE_USER_IS.fullmatch(arguments.get("place", "")):
-        del arguments["place"]
-    if _SOMEWHERE_UNNAMED.fullmatch(arguments.get("place", "")):
+    if step.verb == "weather" and is_alone and len(days := _DAY.findall(as_typed(scene.line))) == 1:
+        arguments.setdefault("day", days[0])  # The network is not taught "tonight", and may overlook another day.
+    return _with_a_real_place(arguments) if "place" in arguments else arguments
+
+
+def _with_a_real_place(arguments: Json) -> Json:
+    """The geocoder would find a town for almost any word."""
+    place = arguments.pop("place")
+    if _SOMEWHERE_UNNAMED.fullmatch(place):
         raise _Refusal(replies.QUESTIONS["place"])
-    if step.verb in ("weather", "time") and "day" not in arguments:
-        place = arguments.get("place", "")
-        if (_DAY.search(place) or re.search(r"\d", place)) and is_day(place):
-            return {"day": place}
-        if step.verb == "weather" and is_alone and (day := _day_in(scene.line)):
-            arguments["day"] = day
-    return arguments
-
-
-def _day_in(line: Words) -> str | None:
-    """The one day that the line names. The network is not taught "tonight", and now and then it overlooks others."""
-    found = _DAY.findall(as_typed(line))
-    return found[0] if len(found) == 1 else None
+    if (_DAY.search(place) or re.search(r"\d", place)) and is_day(place):
+        return {"day": place}
+    return arguments if _WHERE_THE_USER_IS.fullmatch(place) else {"place": place} | arguments
 
 
 def _conversion(step: Step, scene: Scene, last: Quantity | None) -> Json:
     amount, source, target = step.parts
-    if last:
-        amount, source = (
-            amount.replace(sums.LAST_RESULT, last.value),
-            last.unit if source == sums.LAST_RESULT else source,
-        )
+    if last and amount == sums.LAST_RESULT:
+        amount = last.value
+    if last and source == sums.LAST_RESULT:
+        source = last.unit
     codes = []
     for name in (scene.typed(span) or span for span in (source, target)):
         if not (code := currency_code(name)):

@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from gofer.models.pocket.words import Words, is_number, plain
 
 LAST_RESULT = "ans"
+THEN = "then"
+"""Brackets all that came before it. An opening bracket would have to be foreseen, which a tiny network does badly."""
 _FUNCTIONS = "sqrt cbrt abs ln log log2 exp sin cos tan floor ceil round average median min max gcd lcm"
-_ALWAYS = f"+ - * / ^ ( ) ! % , 1 mod of to pi {LAST_RESULT} {_FUNCTIONS} celsius fahrenheit".split()
+_ALWAYS = f"+ - * / ^ ( ) ! % , 1 mod of to pi {LAST_RESULT} {THEN} {_FUNCTIONS} celsius fahrenheit".split()
 # A number that the question does not hold may still be implied by one of its words.
 _IMPLIED = {
     "2": r"half|halve[ds]?|doubl\w+|twice|squar\w+|pairs?|couple|both|second|circle|radius|diameter|perimeter|triangle"
@@ -31,7 +33,8 @@ _IMPLIED = {
 _RATE = re.compile(r"(\d[\d.]*) (?:%|per ?cent\b)(?! ?\d)")
 _PUT_ASIDE = re.compile(
     r"\b(?:not|instead of|rather than|leave out|leaving out|ignor\w+|except|without|exclud\w+|forget|skip|drop|remove"
-    r"|don't (?:count|include)|change|replace|swap|take out)(?: \D\S*){0,2} (\S*\d\S*)|(\S*\d\S*) (?:out\b|should)"
+    r"|don't (?:count|include)|change|replace|swap|take out|get rid of)(?: \D\S*){0,2} (\S*\d\S*)"
+    r"|(\S*\d\S*) (?:out\b|should)"
 )
 
 
@@ -60,7 +63,9 @@ def unused_number(line: Words, reply: str) -> str | None:
 def expression(written: str, said: Words) -> str:
     """The sum as a person would write it. Units get their capitals back: MB is not Mb."""
     typed = {word.text: word.typed.strip() for word in reversed(said) if word.text.isalpha()}
-    terms = written.split()
+    terms: list[str] = []
+    for term in written.split():
+        terms = ["(", *terms, ")"] if term == THEN else [*terms, term]
     for index, term in enumerate(terms):
         is_raised = term.startswith("-") and terms[index + 1 : index + 2] == ["^"]
         if is_number(term) and len(terms) > 1 and ("/" in term or is_raised):
