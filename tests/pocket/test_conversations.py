@@ -121,9 +121,9 @@ def test_declining_says_how_to_get_a_general_model(say, line):
 
 
 def test_small_talk_is_answered_and_a_missing_part_is_asked_for(say):
-    assert [(each.status, each.text[:7]) for each in (say("hello there"), say("what does this word mean"))] == [
+    assert [(each.status, each.text[:7]) for each in (say("hello there"), say("convert 30 dollars"))] == [
         ("answered", "Hello! "),
-        ("declined", "Which w"),
+        ("declined", "From wh"),
     ]
 
 
