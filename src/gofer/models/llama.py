@@ -1,5 +1,6 @@
 """Runs a GGUF model in llama.cpp, inside this process."""
 
+import os
 import secrets
 from pathlib import Path
 
@@ -16,6 +17,9 @@ class Llama:
     """
 
     def __init__(self, path: Path, *, context_tokens: int, thinking: bool = False) -> None:
+        # OpenMP's threads spin while they wait for each other. With its default of 300,000 rounds, a reply that takes
+        # 60 ms on idle cores takes seconds on busy ones. It reads this once, when it is loaded.
+        os.environ.setdefault("GOMP_SPINCOUNT", "400")
         import xllamacpp
 
         self.api_key = secrets.token_urlsafe(32)
