@@ -17,6 +17,7 @@ from memory import SIZE, fill
 from gofer import Assistant
 from gofer.settings import DEFAULT_USER
 
+ROUNDS = 7
 TOKEN = "a-token-for-the-benchmark"
 MEGABYTE = "A line of a log, with a number such as 48213 in it.\n" * 19_300
 MCP_SERVER = """
@@ -55,7 +56,8 @@ class Interfaces:
             "library": timed(library, expect),
             "http": timed(lambda: request().raise_for_status().text, expect),
         }
-        return [label, *(f"{ms:,.1f}" for ms in interleaved(ways, rounds=9, warm_up=2).values())]
+        print(label, file=sys.stderr)
+        return [label, *(f"{ms:,.1f}" for ms in interleaved(ways, rounds=ROUNDS, warm_up=2).values())]
 
     def question(self, label, text, expect, context=""):
         request = partial(self.http.post, "/v1/runs", json={"text": text, "context": context})
@@ -123,5 +125,5 @@ if __name__ == "__main__":
     with open_bench() as opened:
         measured = table(["ms", "Command line", "Library", "HTTP"], rows(opened))
     publish(
-        "wide", f"{measured}\n\nMedians of 9 interleaved runs, everything warm; the batch ran once, start included."
+        "wide", f"{measured}\n\nMedians of {ROUNDS} interleaved runs, all warm. The batch ran once, start included."
     )
