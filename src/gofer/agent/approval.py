@@ -66,8 +66,7 @@ async def _is_read_only(agent: Agent, name: str) -> bool:
 
 
 def _has_read_outside_text(agent: Agent) -> bool:
-    in_this_turn = any("untrusted" in row.details for row in agent.turn.rows)
-    return in_this_turn or (agent.model.general and agent.window.untrusted)
+    return agent.turn.untrusted or (agent.model.general and agent.window.untrusted)
 
 
 def _given_addresses(agent: Agent) -> set[str]:

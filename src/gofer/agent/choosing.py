@@ -53,7 +53,7 @@ async def by_model(agent: Agent, state: State, briefing: str) -> AIMessage:
 
     _refuse_a_loop(agent, state, reply)
     unread = [
-        Call(call["name"] or "unnamed", {}, False, f"Not run: {call['error']}", {"malformed": True}, str(call["id"]))
+        Call(str(call["name"]), {}, False, f"Not run: {call['error']}", {"malformed": True}, str(call["id"]))
         for call in reply.invalid_tool_calls
     ]
     reply.tool_calls += [ToolCall(name=call.tool, args={}, id=call.id) for call in unread]

@@ -124,7 +124,7 @@ async def _consult(agent: Agent, specialist: Specialist, task: object) -> ToolRe
     findings = state["messages"][-1].text
     if state["status"] != "answered":
         raise ToolError(findings)
-    return ToolResult(findings, untrusted=any("untrusted" in row.details for row in agent.turn.rows))
+    return ToolResult(findings, untrusted=agent.turn.untrusted)
 
 
 def _bounded(text: str) -> str:

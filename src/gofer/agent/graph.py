@@ -10,10 +10,7 @@ Each call is a task of its own, so the calls of a step run at once, and one that
 the others run twice.
 """
 
-from typing import Any
-
 from langchain_core.messages import AIMessage, RemoveMessage
-from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
@@ -28,7 +25,8 @@ from gofer.progress import report
 Graph = CompiledStateGraph[State, Agent, State, State]
 
 
-def build_graph(checkpointer: BaseCheckpointSaver[Any] | None = None) -> Graph:
+def build_graph() -> Graph:
+    """With no checkpointer: the runner gives each turn its own."""
     graph = StateGraph(State, context_schema=Agent)
     graph.add_node(shortcut)
     graph.add_node(model)
@@ -40,7 +38,7 @@ def build_graph(checkpointer: BaseCheckpointSaver[Any] | None = None) -> Graph:
     graph.add_conditional_edges("model", after_choosing, ["tools", END])
     graph.add_edge("tools", "collect")
     graph.add_conditional_edges("collect", after_collecting, ["model", END])
-    return graph.compile(checkpointer, name="gofer")
+    return graph.compile(name="gofer")
 
 
 async def shortcut(state: State, runtime: Runtime[Agent]) -> Json:

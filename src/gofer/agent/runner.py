@@ -176,7 +176,7 @@ class Runner:
             turn.pending = {each.id: each.value for each in interrupts}
             return "needs_approval"
         answer: AIMessage = state["messages"][-1]
-        outside = answer.response_metadata.get("quotes_tools") and any("untrusted" in row.details for row in turn.rows)
+        outside = answer.response_metadata.get("quotes_tools") and turn.untrusted
         turn.add(Message("assistant", str(answer.text), {"untrusted": True} if outside else {}))
         status: Status = state["status"]
         return status

@@ -43,6 +43,11 @@ class Turn:
     def question(self) -> Message:
         return self.rows[0]
 
+    @property
+    def untrusted(self) -> bool:
+        """Whether outside text has come into this turn."""
+        return any("untrusted" in row.details for row in self.rows)
+
     def add(self, row: Message, specialist: str | None = None) -> None:
         self.rows.append(replace(row, details=row.details | {"specialist": specialist}) if specialist else row)
 
