@@ -140,3 +140,16 @@ def test_a_turn_is_finished_by_the_model_that_began_it_and_not_by_the_default(as
     with Assistant(tools=[send]) as later:
         assert later.approve("without").text == "Sent to b"
     assert {request.path for request in model.requests} == {"/v1/chat/completions"}
+
+
+def test_the_model_that_finishes_a_turn_gets_the_history_that_it_began_with(assistant, model, send, monkeypatch):
+    model.script = [calls("send", to="a"), "Done."]
+    asker = assistant(send)
+    for number in range(12):
+        asker.ask(f"{number} + 1", thread="t")
+    asker.ask("Send it", thread="t")
+    monkeypatch.delenv("GOFER_MODEL")
+    with Assistant(tools=[send]) as later:
+        assert later.approve("t").text == "Done."
+    before, after = model.requests
+    assert after.messages[: len(before.messages)] == before.messages

@@ -121,7 +121,8 @@ class Runner:
         def set_up() -> Agent:
             nonlocal agent
             stored = claim()
-            window = Window(*self._transcript.before(stored, turns_to_load(self._kit.model)))
+            model = self._kit.model_to_finish(stored.outcome.get("model"))
+            window = Window(*self._transcript.before(stored, turns_to_load(model)))
             agent = self._agent(stored, window, self._transcript)
             return agent
 
