@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import threading
 
 import pytest
@@ -174,3 +175,7 @@ def test_a_wrong_request_stores_nothing(assistant, question, options):
 
 def test_every_exported_name_exists():
     assert all(getattr(gofer, name).__name__ == name for name in gofer.__all__)
+
+
+def test_the_shortcuts_call_has_an_id_that_the_strictest_servers_take(assistant):
+    assert re.fullmatch("[A-Za-z0-9]{9}", assistant().ask("1 + 1").calls[0].id)

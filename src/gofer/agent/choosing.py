@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import secrets
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
@@ -14,6 +13,7 @@ from gofer.agent.context import Agent
 from gofer.agent.state import State
 from gofer.errors import AttachmentError, ContextOverflowError, LimitError, ModelError
 from gofer.events import Call, Notice, Text
+from gofer.models.calls import new_call_id
 from gofer.progress import report
 
 _GET_A_GENERAL_MODEL = "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or run `gofer -m local`."
@@ -28,7 +28,7 @@ def by_shortcut(agent: Agent, state: State) -> list[AnyMessage]:
     match = shortcut.match(turn.question.text)
     if match is None or not agent.kit.is_builtin(match[0]):
         return []
-    call = ToolCall(name=match[0], args=match[1], id=f"call_{secrets.token_hex(6)}")
+    call = ToolCall(name=match[0], args=match[1], id=new_call_id())
     step = AIMessage("", tool_calls=[call], response_metadata={"by_shortcut": True, "results_answer": True})
     turn.answered_by = "shortcut"
     turn.add(records.step_row(step))

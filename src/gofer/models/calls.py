@@ -21,7 +21,7 @@ _QUOTED_CHARACTERS = 400
 _WRAPPING = re.compile(r"</?tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|^```(?:json)?|```$")
 
 
-def _new_id() -> str:
+def new_call_id() -> str:
     """Nine letters and digits, which is the only form that the strictest servers (Mistral's) take."""
     return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(9))
 
@@ -33,7 +33,7 @@ class WrittenCall:
     pieces: list[str] = field(default_factory=list)
     fault: str = ""
     """Set when the model's own integration has found the call invalid."""
-    id: str = field(default_factory=_new_id)
+    id: str = field(default_factory=new_call_id)
 
     @property
     def has_usable_name(self) -> bool:
