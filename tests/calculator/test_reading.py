@@ -16,6 +16,7 @@ ARITHMETIC = """
 1/3 + 1/4                ¦ 1/3 + 1/4 = 7/12 ≈ 0.5833333333
 100 / 4 + 75             ¦ 100 ÷ 4 + 75 = 100
 500 milliamps to amps    ¦ 500 mA = 0.5 A
+3 kgs to grammes         ¦ 3 kg = 3000 g
 250 ma to a              ¦ 250 mA = 0.25 A
 3000 btu/h * 2 h to btus ¦ 3000 Btu/h × 2 h = 6000 Btu
 10/3                     ¦ 10 ÷ 3 ≈ 3.333333333
@@ -58,6 +59,9 @@ mean 100 200 600         ¦ mean(100, 200, 600) = 300
 median of 9,1,4,2        ¦ median(9, 1, 4, 2) = 3
 """
 FUNCTIONS = """
+loan_payment($9000, 12%, 2) ¦ loan_payment($9000, 12%, 2) ≈ $4567.61194
+loan_payment(1200, 0%, 12) ¦ loan_payment(1200, 0%, 12) = 100
+savings_total(100, 12%, 3) ¦ savings_total(100, 12%, 3) = 303.01
 sqrt 49 + 15             ¦ sqrt(49) + 15 = 22
 3√3                      ¦ 3 × sqrt(3) ≈ 5.196152423
 sqrt(7)^2 - 7            ¦ sqrt(7)^2 − 7 = 0

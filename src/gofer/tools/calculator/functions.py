@@ -165,6 +165,23 @@ def _sample_variance(*numbers: Real) -> Real:
     return real.divide(_squares(*(real.add(each, -mean) for each in numbers)), Fraction(len(numbers) - 1))
 
 
+def _compounded(yearly_rate: Quantity, months: Quantity) -> tuple[Real, Real]:
+    """What 1 grows to in that many months, and what 1 paid in at the end of each month comes to."""
+    if not yearly_rate.is_percentage or months.plain() <= 0:
+        raise ToolError("Give an amount, a yearly rate with its % sign, and a positive number of months.")
+    rate = real.divide(yearly_rate.plain(), Fraction(12))
+    growth = real.power(real.add(_ONE, rate), months.plain())
+    return growth, real.divide(real.add(growth, -_ONE), rate) if rate else months.plain()
+
+
+def _saved(deposit: Quantity, yearly_rate: Quantity, months: Quantity) -> Quantity:
+    return quantity.multiply(deposit, Quantity(_compounded(yearly_rate, months)[1]))
+
+
+def _loan_payment(loan: Quantity, yearly_rate: Quantity, months: Quantity) -> Quantity:
+    return quantity.multiply(loan, Quantity(real.divide(*_compounded(yearly_rate, months))))
+
+
 _sin, _cos = partial(_wave, mp.sin), partial(_wave, mp.cos)
 FUNCTIONS = {
     "sqrt": Function(partial(_root, degree=Quantity(Fraction(2)))),
@@ -216,6 +233,8 @@ FUNCTIONS = {
     "median": _in_unit(_median, 1, math.inf),
     "min": _in_unit(lambda *numbers: _sorted(numbers)[0], 1, math.inf),
     "max": _in_unit(lambda *numbers: _sorted(numbers)[-1], 1, math.inf),
+    "loan_payment": Function(_loan_payment, 3, 3),
+    "savings_total": Function(_saved, 3, 3),
     "sample_variance": _of_numbers(_sample_variance, 2, math.inf),
     "sample_stdev": _in_unit(lambda *numbers: real.power(_sample_variance(*numbers), _HALF), 2, math.inf),
 }

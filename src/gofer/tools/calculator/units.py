@@ -40,11 +40,13 @@ _MEANINGS = _table("""
     minute, minutes = minute arcminute; second, seconds = second arcsecond
     oz, ozs, ounce, ounces = ounce fluid_ounce; pound, pounds, lb, lbs = pound force_pound
     pt = pint point; nm = nanometer nautical_mile newton*meter; Nm = newton*meter; NM = nautical_mile
-    t = tonne teaspoon; T = tesla tablespoon; tbs, tbl, tblsp = tablespoon; st = stone; gm, gms = gram
+    t = tonne teaspoon; T = tesla tablespoon; tbs, tbl, tblsp = tablespoon; st = stone
+    gm, gms, grm, gramme, grammes = gram
     mcg = microgram; mil, mils = thou milliliter; AU = astronomical_unit; Gal = gallon; ML, Ml = milliliter
-    KM, Km, kms = kilometer; CM, Cm, cms = centimeter; MM = millimeter; KG, Kg, kilo, kilos = kilogram
+    KM, Km, kms = kilometer; CM, Cm, cms = centimeter; MM = millimeter; KG, Kg, kgs, kilo, kilos = kilogram
     MG = milligram; G = gram gauss; lbm = pound; pound_force, pounds_force = force_pound; troy_oz = troy_ounce
-    wk, wks = week; mo, mos = month; y = year; decade, decades = decade_of_years
+    mgs = milligram; mls = milliliter; mtr, mtrs = meter; kilogramme, kilogrammes = kilogram; gbs = gigabyte
+    wk, wks = week; mo, mos, mth, mths = month; y = year; decade, decades = decade_of_years
     b = bit byte; kb = kilobyte kilobit; Kb = kilobit; KB = kilobyte; mb = megabyte millibar; gb = gigabyte
     tb = terabyte; pb = petabyte; Gb = gigabit; kib = kibibyte; mib = mebibyte; gib = gibibyte; tib = tebibyte
     bps = bit/second; kbps, Kbps = kilobit/second; mbps, Mbps = megabit/second; gbps, Gbps = gigabit/second
