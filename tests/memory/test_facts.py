@@ -320,6 +320,26 @@ def test_every_fact_that_answers_is_found_and_no_second_best(knowing):
     assert len(memory.search("what do you know about me?")) == 4
 
 
+@pytest.mark.parametrize(
+    ("question", "found"),
+    [
+        ("show my saved facts", 2),
+        ("read back everything you've stored", 2),
+        ("what have I told you so far", 2),
+        ("check your notes for my gate code", 1),
+        ("jog my memory, what's the gate code", 1),
+        ("how much have I saved", 0),
+    ],
+)
+def test_words_for_the_looking_up_are_not_looked_for(knowing, question, found):
+    assert len(knowing("my gate code is 52", "I like tea").search(question)) == found
+
+
+def test_forgetting_everything_says_how_facts_are_forgotten(knowing):
+    with pytest.raises(NotFoundError, match="one fact at a time"):
+        knowing("I like tea").forget("everything you know about me")
+
+
 def test_a_fact_that_is_half_corrected_answers_for_its_other_half(knowing):
     memory = knowing("I live in Oslo and work as a nurse", "I moved to Bergen")
     assert (texts(memory.search("where do I live")), memory.home_place()) == (["I moved to Bergen"], "Bergen")

@@ -9,8 +9,20 @@ from gofer.storage.memory.statements import NAME, PARKED, TIME, Statement
 from gofer.storage.memory.vocabulary import OTHERS, PERSONAL, keywords, opposites, term, terms, tidy, with_kinds, words
 
 _ALL_ABOUT_ME = re.compile(r"\b(about|on) (me|myself)\b|\bmemories\b|^what .*\bremember(ed)?\W*$", re.I)
-_EVERYTHING = re.compile(r"\b(everything|all|memory)\b|^what .*\bknow\W*$", re.I)
-_OF_EVERYTHING = terms("everything all memory list show stored saved learned learnt far")
+_EVERYTHING = re.compile(
+    r"^(?!how|when|where|who).*\b(everything|all|memory|saved|stored|notes|facts|remembered|told you)\b"
+    r"|^what .*\b(know|keep|kept)\W*$",
+    re.I,
+)
+_OF_EVERYTHING = terms("everything all memory list show stored saved learned learnt far full whole notes remembered")
+# Words for the looking-up itself, which no fact holds.
+_TALK_OF_MEMORY = re.compile(
+    r"\b((check|search|look) (\w+ )?|in )(your|my) (notes|memory)\b|\b(jog|refresh) my memory\b|\bnotes (?=on|about)"
+    r"|^(give|show|print|dump|list|read( back| out)?|(bring|pull|look) up|(go|run) through)\b|\bon (file|record)\b"
+    r"|(?<=\bmy )(saved|stored)\b|\b(you|anything|what i)('?ve| have)? (saved?|stored?)\b|\bi (saved|gave you)\W*$"
+    r"|\b(all|everything) (?=you )",
+    re.I,
+)
 _POLITE_OPENING = re.compile(r"^(do|can|could|would|did) (you|i (ever )?(tell|say|mention))\b", re.I)
 _YES_OR_NO = re.compile(r"(do|does|did|am|is|are|have|has) (?!.*\bany\b)", re.I)
 # Nothing but the word itself or its synonym answers these.
@@ -112,7 +124,7 @@ class Question:
 
 def read_question(text: str) -> Question:
     text = tidy(text)
-    typed = {term(word): word for word in keywords(text)}
+    typed = {term(word): word for word in keywords(_TALK_OF_MEMORY.sub(" ", text))}
     said = frozenset(words(text))
     asks_a_name = "who" in said and typed and typed.keys() <= OTHERS
     return Question(text, said, typed, frozenset(typed) | (NAME if asks_a_name else frozenset()))

@@ -233,9 +233,11 @@ def _only(index: Index, which: int | str, *, include_superseded: bool = False) -
         if found:
             listed = "; ".join(f"“{entry.text}”" for entry in found[:5])
             raise UsageError(f"{len(found)} facts match “{which}”. Say which one: {listed}.")
-    raise NotFoundError(
-        f"There is no fact {which}." if isinstance(which, int) else f"No fact matches “{clean(which)}”."
-    )
+    if isinstance(which, int):
+        raise NotFoundError(f"There is no fact {which}.")
+    if read_question(which).wants_everything:
+        raise NotFoundError("Nothing was changed: name one fact at a time. `gofer memory list` shows them all.")
+    raise NotFoundError(f"No fact matches “{clean(which)}”.")
 
 
 def _described(pool: list[Entry], text: str) -> list[Entry]:

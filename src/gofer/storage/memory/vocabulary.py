@@ -83,6 +83,7 @@ _REWRITES = [
         (r"° ?F\b", " Fahrenheit"),
         (r"\bi'?m\b", "I am"),
         (r"\b(i'?|we')ve\b", "I have"),
+        (r"\byou'?ve\b", "you have"),
         (r"\bcan'?t\b", "can not"),
         (r"\b(do|does|did|is|are|was|have|has)n'?t\b", r"\1 not"),
         (r"\b(what|where|when|who|how|that|it)'?s\b", r"\1 is"),
