@@ -59,7 +59,7 @@ mean 100 200 600         ¦ mean(100, 200, 600) = 300
 median of 9,1,4,2        ¦ median(9, 1, 4, 2) = 3
 """
 FUNCTIONS = """
-loan_payment($9000, 12%, 2) ¦ loan_payment($9000, 12%, 2) ≈ $4567.61194
+loan_payment($9000, 12%, 2) ¦ loan_payment($9000, 12%, 2) ≈ $4567.61
 loan_payment(1200, 0%, 12) ¦ loan_payment(1200, 0%, 12) = 100
 savings_total(100, 12%, 3) ¦ savings_total(100, 12%, 3) = 303.01
 sqrt 49 + 15             ¦ sqrt(49) + 15 = 22

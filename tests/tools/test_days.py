@@ -30,7 +30,8 @@ def test_one_day(said, day):
 
 @pytest.mark.parametrize(
     ("said", "first", "last"),
-    [("this weekend", 13, 14), ("next weekend", 20, 21), ("next week", 15, 21), ("this week", 10, 16),
+    [("the week ahead", 10, 16), ("early next week", 15, 21),
+     ("this weekend", 13, 14), ("next weekend", 20, 21), ("next week", 15, 21), ("this week", 10, 16),
      ("last week", 1, 7), ("the next three days", 10, 12), ("the past 2 days", 8, 9), ("this month", 10, 31)],
 )  # fmt: skip
 def test_several_days(said, first, last):

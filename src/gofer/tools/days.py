@@ -29,6 +29,8 @@ _SYNONYMS = {
     "tonight": "today night", "tonite": "today night", "overnight": "night", "last night": "yesterday night",
     "tmrw": "tomorrow", "tmr": "tomorrow", "tomorow": "tomorrow", "tommorow": "tomorrow", "tommorrow": "tomorrow",
     "noon": "12pm", "midday": "12pm", "midnight": "24:00", "fortnight": "two weeks",
+    "half an hour": "30 minutes", "within the hour": "next hour", "week ahead": "week", "whole week": "week",
+    "early next week": "next week",
     "christmas eve": "december 24", "christmas day": "december 25", "christmas": "december 25",
     "new year eve": "december 31", "new years eve": "december 31", "new year day": "january 1",
     "new years day": "january 1", "halloween": "october 31", "valentine day": "february 14",
