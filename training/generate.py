@@ -15,34 +15,25 @@ from random import Random
 
 from gofer.models.pocket import weights
 from gofer.models.pocket.history import TURNS_SEEN
-from gofer.models.pocket.language import SIGNATURE, VERBS, parse
-from gofer.tools.currencies import currency_code
-from training import arithmetic
+from gofer.models.pocket.language import SIGNATURE, parse
+from training import arithmetic, corrections
 from training.noise import roughen
-from training.phrasing import Example, Phrasing, fill, read_all
+from training.order import value_of
+from training.phrasing import Example, Phrasing, as_history, fill, read_all
 
 # Each file's share of the examples, then the shares of those that are put together here.
 SHARES = {
-    "weather": 7.5, "time": 5.5, "currency": 6, "stocks": 2.5, "words": 4, "search": 8, "pages": 0.5,
-    "decline": 9, "traps": 4.5, "stories": 2, "talk": 2, "missing": 1.5, "memory": 7,
-    "everyday": 15, "units": 4, "arithmetic": 5.5, "followups": 18, "several": 2,
-    "built sums": 8, "built follow-ups": 2, "joined": 3.5,
+    "weather": 5, "time": 4, "currency": 4, "stocks": 1.5, "words": 3, "search": 4.5, "pages": 0.2,
+    "decline": 5, "traps": 6.5, "stories": 1.2, "talk": 1.2, "missing": 1.2, "memory": 7.5,
+    "everyday": 31, "units": 3, "arithmetic": 4, "followups": 16, "continued": 6, "several": 3.5,
+    "built sums": 2, "built follow-ups": 0.7, "built corrections": 1.3, "joined": 2,
 }  # fmt: skip
 _JOINED = (
-    "weather",
-    "time",
-    "currency",
-    "stocks",
-    "words",
-    "search",
-    "pages",
-    "memory",
-    "units",
-    "built sums",
-    "decline",
-)
+    "weather", "time", "currency", "stocks", "words", "search", "pages", "memory", "units", "arithmetic", "decline",
+)  # fmt: skip
 _AND = (
-    "[ and | and | and |, and |, and also | and also |? also, |. also |? and |; |, |? |. | and then |, then |. oh and ]"
+    "[ and | and | and |, and |, and also | and also |? also, |. also | also |? and |; |, |? |. | and then |, then "
+    "|. oh and | & |, plus |, and btw ]"
 )
 _EXAMPLES_A_JOB = 10_000
 _HERE = re.compile(r"\b(?:here|outside|my|me|i|we|our|local\w*|home|out|area)\b")
@@ -53,9 +44,14 @@ class Generator:
         self._random = Random(seed)
         self._by_file: dict[str, list[Phrasing]] = defaultdict(list)
         for phrasing in phrasings:
-            self._by_file[phrasing.file].append(phrasing)
+            self._by_file[phrasing.kind].append(phrasing)
         self._unseen: dict[str, list[Phrasing]] = defaultdict(list)
-        self._built = {"built sums": self._sum, "built follow-ups": self._follow_up, "joined": self._joined}
+        self._built = {
+            "built sums": self._sum,
+            "built follow-ups": self._follow_up,
+            "built corrections": self._correction,
+            "joined": self._joined,
+        }
         self._shares = {kind: share for kind, share in SHARES.items() if kind in self._by_file | self._built}
 
     def __iter__(self) -> Iterator[tuple[str, Example]]:
@@ -70,7 +66,12 @@ class Generator:
             return self._built[kind]()
         if not self._unseen[kind]:  # In turn and not by chance, so that a short run still sees every phrasing.
             self._unseen[kind] = self._random.sample(self._by_file[kind], len(self._by_file[kind]))
-        return self._unseen[kind].pop().example(self._random)
+        phrasing = self._unseen[kind].pop()
+        for _ in range(5):  # Nobody spends 90 of 40, and which number is larger is a clue worth keeping.
+            example = phrasing.example(self._random)
+            if kind != "everyday" or not _is_in_debt(example):
+                break
+        return example
 
     def _single(self, *kinds: str) -> Example:
         """One request that stands by itself."""
@@ -86,11 +87,19 @@ class Generator:
         before = self._single("built sums", "built sums", "everyday", "everyday", "units", "currency", "stocks")
         if self._random.random() < 0.25:
             before = arithmetic.follow_up(self._random)
-        return replace(arithmetic.follow_up(self._random), earlier=(_as_history(before),))
+        return replace(arithmetic.follow_up(self._random), earlier=(as_history(before),))
+
+    def _correction(self) -> Example:
+        if self._random.random() < 0.25:
+            return corrections.edited_list(self._random)
+        while True:
+            before = self._single("built sums", "everyday", "everyday", "everyday", "units")
+            if before.reply.startswith("calc") and (example := corrections.correction(before, self._random)):
+                return example
 
     def _joined(self) -> Example:
         while True:
-            parts = [self._single(*_JOINED) for _ in range(self._random.choice((2, 2, 2, 2, 3)))]
+            parts = [self._single(*_JOINED, "built sums") for _ in range(self._random.choice((2, 2, 2, 2, 3)))]
             steps = [parse(part.target)[0] for part in parts]
             places = {bool(step.parts[0]) for step in steps if step.verb in ("weather", "time")}
             is_brief = all(len(part.line.split()) <= 11 for part in parts)
@@ -104,10 +113,10 @@ class Generator:
 
     def _after_other_turns(self, example: Example) -> Example:
         """Most lines have nothing to do with the turns before them, and pocket must see that too."""
-        wanted = min(self._random.choice((0, 0, 0, 0, 0, 1, 1, 2)), TURNS_SEEN - len(example.earlier))
+        wanted = min(self._random.choice((0,) * 13 + (1, 1, 2)), TURNS_SEEN - len(example.earlier))
         leans_on_context = not example.earlier and example.reply.startswith("ask")
         kinds = ("decline",) if leans_on_context else (*_JOINED, "everyday")
-        others = tuple(_as_history(self._single(*kinds)) for _ in range(wanted))
+        others = tuple(as_history(self._single(*kinds)) for _ in range(wanted))
         if others and not example.earlier:
             before, (step, *more) = parse(others[-1])[0], parse(example.reply)
             if before.verb == step.verb == "weather" and not (step.parts[0] or more or _HERE.search(example.line)):
@@ -115,11 +124,8 @@ class Generator:
         return replace(example, earlier=others + example.earlier)
 
 
-def _as_history(example: Example) -> str:
-    verb, parts = parse(example.reply)[0]
-    if verb == "money":  # The call that was made holds codes.
-        return " | ".join([f"money {parts[0]}", *(currency_code(name) or name for name in parts[1:])])
-    return example.reply if verb in VERBS else f"said {example.line}"
+def _is_in_debt(example: Example) -> bool:
+    return " - " in example.reply and "* 100" not in example.reply and value_of(example.target[len("calc ") :]) < 0
 
 
 def _lines(seed: str, count: int) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from random import Random
 
+from gofer.models.pocket import sums
 from training.phrasing import Example, fill
 
 _SPELLINGS = [
@@ -19,7 +20,7 @@ _IN_WORDS = {
     r"\*": "[*|x|times|multiplied by]",
     r"\+": "[+|plus]",
     r"(?<= )-(?= )": "[-|minus]",
-    r"(?<= )/(?= )": "[/|divided by]",
+    r" / ": "[ / |/| divided by ]",
     r"average \( (.*) , (\S+) \)": r"[average|mean|the average] of \1 [and|,] \2",
     r"sqrt \( (\S+) \)": r"[the square root of|sqrt] \1",
 }
@@ -61,12 +62,15 @@ def roughen(example: Example, random: Random) -> Example:
 
 
 def _as_the_shortcut_has_it(turn: str, random: Random) -> str:
-    """An earlier sum that the shortcut took is in the user's words, not in pocket's."""
-    if not turn.startswith("calc") or random.random() < 0.5:
+    """A sum that the shortcut took is in the user's words, not in pocket's, and a question may stand before it."""
+    if not turn.startswith("calc") or ";" in turn:
         return turn
+    typed = turn.removeprefix("calc ")
     for pattern, wording in _IN_WORDS.items():
-        turn = re.sub(pattern, fill(wording, random, {}), turn)
-    return turn
+        typed = re.sub(pattern, fill(wording, random, {}), typed)
+    asked = "said " + fill("[what's|what is|whats|how much is|work out|can you do]", random, {}) + " " + typed
+    forms = (turn, turn, f"calc {typed}", f"{asked} ; calc {typed}", f"{asked} ; {turn}")
+    return random.choice(forms[:2] if sums.LAST_RESULT in turn.split() else forms)
 
 
 def _indirect(example: Example, random: Random) -> str:

@@ -7,6 +7,7 @@ import json
 import math
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 from pathlib import Path
 from random import Random
 
@@ -43,6 +44,8 @@ def adapted_model(base: Path, rank: int) -> LlamaForCausalLM:
     for name, layer in list(model.named_modules()):
         if name.endswith("_proj"):
             model.set_submodule(name, Adapted(layer, rank))
+    for layer in model.model.layers:  # One compilation serves them all.
+        layer.compile(dynamic=True)
     return model
 
 
@@ -54,24 +57,31 @@ def encode(path: Path, base: Path, end_token: int) -> list[Encoded]:
     return [(prompt.ids, [*reply.ids, end_token]) for prompt, reply in pairs]
 
 
-def schedule(examples: list[Encoded], size: int, parts: int, seed: int) -> list[list[list[Encoded]]]:
-    """The steps, each of `parts` batches. A batch holds examples of about one length, so little of it is padding."""
-    ordered = sorted(examples, key=lambda example: len(example[0]) + len(example[1]))
-    batches = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+def schedule(examples: list[Encoded], tokens: int, parts: int, seed: int) -> list[list[list[Encoded]]]:
+    """The steps, each of `parts` batches.
+
+    A batch holds examples of one length, so none of it is padding, and about `tokens` in all, so no core waits long.
+    """
+    batches: list[list[Encoded]] = []
+    for length, group in groupby(sorted(examples, key=_length), _length):
+        alike = list(group)
+        count = math.ceil(len(alike) * length / tokens)
+        batches += (batch for start in range(count) if len(batch := alike[start::count]) > 1)  # One would recompile.
     Random(seed).shuffle(batches)
     return [batches[start : start + parts] for start in range(0, len(batches), parts)]
 
 
+def _length(example: Encoded) -> int:
+    return len(example[0]) + len(example[1])
+
+
 def loss_on(model: LlamaForCausalLM, batch: list[Encoded]) -> Tensor:
-    """On the replies only. Padding is at the end, where causal attention never looks."""
-    width = max(len(prompt) + len(reply) for prompt, reply in batch)
-    tokens = torch.tensor([[*prompt, *reply, *[0] * width][:width] for prompt, reply in batch])
-    labels = [[*[_IGNORED] * len(prompt), *reply, *[_IGNORED] * width][1:width] for prompt, reply in batch]
-    wanted = torch.tensor(labels)
+    """On the replies only, and summed, so that an example weighs the same in a batch of any size."""
+    tokens = torch.tensor([[*prompt, *reply] for prompt, reply in batch])
+    wanted = torch.tensor([[*[_IGNORED] * len(prompt), *reply][1:] for prompt, reply in batch])
     states = model.model(tokens[:, :-1], use_cache=False).last_hidden_state
     logits = model.lm_head(states[wanted != _IGNORED])
-    # Per example, not per token: in a batch of short replies each token would otherwise weigh more.
-    return nn.functional.cross_entropy(logits.float(), wanted[wanted != _IGNORED], reduction="sum") / len(batch)
+    return nn.functional.cross_entropy(logits.float(), wanted[wanted != _IGNORED], reduction="sum")
 
 
 def train(options: argparse.Namespace) -> None:
@@ -81,9 +91,10 @@ def train(options: argparse.Namespace) -> None:
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     if options.start:
         earlier = np.load(options.start)
-        model.load_state_dict({name: torch.from_numpy(earlier[name]) for name in trained}, strict=False)
-    optimizer = torch.optim.AdamW(trained.values(), betas=(0.9, 0.99), weight_decay=options.decay, fused=True)
-    steps = schedule(encode(data, base, model.config.eos_token_id), options.batch, options.parts, options.seed)
+        start = {name: torch.from_numpy(earlier[name] * earlier[f"{name}.scale"]) for name in trained}
+        model.load_state_dict(start, strict=False)
+    optimizer = torch.optim.Muon(trained.values(), weight_decay=options.decay, adjust_lr_fn="match_rms_adamw")
+    steps = schedule(encode(data, base, model.config.eos_token_id), options.tokens, options.parts, options.seed)
 
     # Named after the data and the options, so that a changed recipe never resumes from another's state.
     recipe = hashlib.sha256(gzip.decompress(data.read_bytes()) + repr(options).encode()).hexdigest()[:12]
@@ -97,16 +108,18 @@ def train(options: argparse.Namespace) -> None:
 
     def gradients(batch: list[Encoded]) -> tuple[Tensor, ...]:
         loss = loss_on(model, batch)
-        losses.append(loss.detach())
+        losses.append(loss.detach() / len(batch))
         return torch.autograd.grad(loss, list(trained.values()))
 
     # One batch a core: these matrices are too small for several cores to share one well.
     torch.set_num_threads(1)
-    cores = ThreadPoolExecutor(options.parts)
+    # A sure network's tiny probabilities are denormal numbers, which a CPU is slow at.
+    cores = ThreadPoolExecutor(options.parts, initializer=torch.set_flush_denormal, initargs=(True,))
     saved_at, losses = time.monotonic(), []
+    gradients(max(steps[0], key=len))  # Compiles, which two threads may not do at once.
     for done, batches in enumerate(steps[done:], done + 1):  # noqa: B020
         share = done / len(steps)
-        optimizer.param_groups[0]["lr"] = options.rate * min(share / 0.03, 1 - share)
+        optimizer.param_groups[0]["lr"] = options.rate * min(share / 0.02, 1, (1 - share) / options.cooling)
         for weight, *parts in zip(trained.values(), *cores.map(gradients, batches), strict=True):
             weight.grad = sum(parts[1:], parts[0])
         nn.utils.clip_grad_norm_(trained.values(), 1.0)
@@ -118,8 +131,15 @@ def train(options: argparse.Namespace) -> None:
             partial.replace(checkpoint)
             saved_at, losses = time.monotonic(), []
 
-    halves = {name: weight.detach().half().numpy() for name, weight in trained.items()}
-    np.savez(options.output, language=(options.folder / "language.json").read_text("utf-8"), **halves)
+    np.savez(options.output, language=(options.folder / "language.json").read_text("utf-8"), **in_eight_bits(trained))
+
+
+def in_eight_bits(weights: dict[str, Tensor]) -> dict[str, np.ndarray]:
+    stored = {}
+    for name, weight in weights.items():
+        scale = weight.detach().abs().max().clamp(min=1e-9) / 127
+        stored |= {name: (weight.detach() / scale).round().to(torch.int8).numpy(), f"{name}.scale": scale.numpy()}
+    return stored
 
 
 def parser() -> argparse.ArgumentParser:
@@ -127,10 +147,11 @@ def parser() -> argparse.ArgumentParser:
     options.add_argument("--folder", type=Path, default=Path("training/out"))
     options.add_argument("--output", type=Path, default=Path("training/out/adapter.npz"))
     options.add_argument("--start", type=Path, help="an adapter to go on from")
-    options.add_argument("--rank", type=int, default=16)
-    options.add_argument("--rate", type=float, default=1.2e-3)
+    options.add_argument("--rank", type=int, default=32)
+    options.add_argument("--rate", type=float, default=1e-3)
+    options.add_argument("--cooling", type=float, default=0.7, help="the share of steps in which the rate falls to 0")
     options.add_argument("--decay", type=float, default=0.05)
-    options.add_argument("--batch", type=int, default=20)
+    options.add_argument("--tokens", type=int, default=900, help="in a batch")
     options.add_argument("--parts", type=int, default=2, help="batches a step, each on a core of its own")
     options.add_argument("--seed", type=int, default=0)
     return options

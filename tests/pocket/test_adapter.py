@@ -53,3 +53,17 @@ def test_a_faulty_phrasing_is_named_by_its_line(tmp_path, phrasing):
     (tmp_path / "mine.txt").write_text(f"# A comment\n{phrasing}\n")
     done = run("-m", "training.check", tmp_path / "mine.txt")
     assert (done.returncode, done.stdout[:11]) == (1, "mine.txt:2:")
+
+
+def test_equal_sums_are_taught_in_one_order(tmp_path):
+    taught = {
+        "3 mugs at 20 => calc 20 * 3": "calc 3 * 20",
+        "20 at 15% => calc 20 * 15 / 100": "calc 15 % of 20",
+        "spent 4 and 5 of 30 => calc 30 - ( 5 + 4 )": "calc 30 - 4 - 5",
+        "10% on 20 and 8 more => calc 20 + 10 % + 8": "calc 20 + 10 % + 8",
+        "6 and 7 between 2 => calc ( 7 + 6 ) / 2": "calc 6 + 7 then / 2",
+        "make it 9 => calc 2 * 5 >> calc 2 * 9": "calc 2 * 9",
+    }
+    (tmp_path / "mine.txt").write_text("\n".join(taught))
+    shown = run("-m", "training.check", "--show", tmp_path / "mine.txt").stdout.splitlines()[:-1]
+    assert [line.partition(" => ")[2] for line in shown] == list(taught.values())

@@ -46,6 +46,7 @@ def test_an_unsure_reply_is_not_acted_on(given):
     [
         ("add 12, forty and 7", "calc 12 + 7", "forty"),
         ("5 plus 5 plus 2", "calc 5 + 2", "5"),
+        ("three shirts at 40 and 15", "calc 40 + 15", "three"),
         ("250 dollars in euros", "money 1 | dollars | euros", "250"),
     ],
 )
@@ -63,10 +64,27 @@ def test_a_sum_may_not_ignore_a_number(given, line, reply, number):
         ("negative three squared", "calc -3 ^ 2", "(-3) ^ 2"),
         ("2 to the 10th", "calc 2 ^ 10", "2 ^ 10"),
         ("1,500 MB in Gb", "calc 1500 mb to gb", "1500 MB to Gb"),
+        ("two bills, 40 and 15", "calc 40 + 15", "40 + 15"),
+        ("7 km at 5:45 a km", "calc 7 * 5:45", "7 * (5 + 45 / 60)"),
+        ("12 am to 12:30 pm", "calc 12:30 pm - 12 am", "(12 + 30 / 60) - 0"),
+        ("a tenner plus five grand", "calc 10 + 5k", "10 + 5k"),
+        ("28 a quarter, per year", "calc 28 * 4", "28 * 4"),
+        ("64 to 75 percent increase", "calc 75 - 64 then / 64 * 100", "(75 - 64) / 64 * 100"),
     ],
 )
 def test_a_sum_reaches_the_calculator_with_one_reading(given, line, reply, expression):
     assert given(line, reply).tool_calls[0]["args"] == {"expression": expression}
+
+
+@pytest.mark.parametrize(
+    ("line", "copied", "fact"),
+    [
+        ("Change my name from Al to Tom", "my name from al to tom", "my name is Tom"),
+        ("note that I cycle to work", "i cycle to work", "I cycle to work"),
+    ],
+)
+def test_an_order_to_change_a_fact_is_stored_as_the_new_fact(given, line, copied, fact):
+    assert given(line, f"remember {copied}").tool_calls[0]["args"] == {"fact": fact}
 
 
 def test_a_currency_is_never_guessed(given):
@@ -77,6 +95,25 @@ def test_that_never_means_an_older_number(given):
     earlier = turn("2 + 2", "calculate", {"expression": "2 + 2"}, value="4")
     earlier += turn("weather in Oslo", "get_weather", {"place": "Oslo"}, status="error")
     assert "no earlier result" in refusal(given("double that", "calc ans * 2", *earlier))
+
+
+def test_that_does_not_reach_back_past_a_sum_that_was_declined(given):
+    earlier = [*turn("2 + 2", "calculate", {"expression": "2 + 2"}, value="4"), HumanMessage("and 3 more at 5")]
+    assert "no earlier result" in refusal(given("double that", "calc ans * 2", *earlier, AIMessage("Not sure.")))
+
+
+def test_a_correction_may_name_the_number_that_it_replaces(given):
+    earlier = turn("40 * 3", "calculate", {"expression": "40 * 3"}, value="120")
+    assert given("I typed 40 but meant 45", "calc 45 * 3", *earlier).tool_calls
+    assert "what part 41 plays" in refusal(given("I typed 41 but meant 45", "calc 45 * 3", *earlier))
+
+
+def test_an_earlier_sum_is_seen_with_its_question_where_that_says_more(given, scenes):
+    earlier = turn("7 * 9", "calculate", {"expression": "7 * 9"}) + turn(
+        "4 mugs at £6", "calculate", {"expression": "4 * 6"}
+    )
+    given("and?", "no", *earlier)
+    assert scenes[0].prompt.splitlines()[:2] == [" calc 7 * 9", " said 4 mugs at £ 6 ; calc 4 * 6"]
 
 
 def test_a_step_does_not_run_when_the_one_that_it_needs_was_refused(given):

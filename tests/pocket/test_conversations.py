@@ -38,6 +38,10 @@ def calls(answer):
         (["Multiply 6 by 7."], 42),
         (["Add 5 and 12, then multiply the result by 3."], 51),
         (["What is 100 divided by 4, plus 75?"], 100),
+        (["take 9, add 6, multiply by 4"], 60),
+        (["a 9,000 loan at 12% for 2 months, what's the monthly payment"], 4567.61194),
+        (["6 chairs at $8 each", "make it 7 chairs"], 56),
+        (["8 jars of 250 grams, total weight?", "what's that in kilos"], 2),
         (["whats sixty-four take away nineteen"], 45),
         (["Lunch was $1,240.50 for the 5 of us. How much each?"], 248.1),
         (["how many ounces are there in 3 pounds"], 48),
@@ -95,6 +99,13 @@ def test_a_call_that_needs_a_result_waits_for_it(say):
     answer = say("Get the temperature in Paris and multiply it by 3")
     assert [call.tool for call in answer.calls] == ["get_weather", "calculate"]
     assert answer.calls[1].data["value"] == "24"
+    assert all(call.text in answer.text for call in answer.calls)
+
+
+def test_a_chain_fails_with_the_step_that_it_needed():
+    with Assistant("pocket", offline=True) as assistant:
+        answer = assistant.ask("Get the temperature in Paris and multiply it by 3")
+    assert (answer.status, [call.text for call in answer.calls]) == ("failed", [answer.text])
 
 
 def test_the_part_that_was_left_is_named(say):
@@ -121,8 +132,10 @@ def test_declining_says_how_to_get_a_general_model(say, line):
 
 
 def test_small_talk_is_answered_and_a_missing_part_is_asked_for(say):
-    assert [(each.status, each.text[:7]) for each in (say("hello there"), say("convert 30 dollars"))] == [
+    lines = ["hello there", "what does this word mean", "convert 30 dollars"]
+    assert [(each.status, each.text[:7]) for each in map(say, lines)] == [
         ("answered", "Hello! "),
+        ("declined", "Which w"),
         ("declined", "From wh"),
     ]
 

@@ -120,6 +120,17 @@ def test_llamas_listener_wants_its_key_and_has_no_web_page():
     assert httpx2.get(llama.base_url.removesuffix("v1"), trust_env=False).status_code in (401, 404)
 
 
+def test_a_new_merge_clears_out_all_but_the_one_before_it(tmp_path, monkeypatch):
+    (tmp_path / "HuggingFaceTB").symlink_to(merged_model().parents[1] / "HuggingFaceTB")
+    (tmp_path / "pocket").mkdir()
+    for age, name in enumerate(["bbbbbbbb.gguf", "aaaaaaaa.gguf", "base.gguf"]):
+        (tmp_path / "pocket" / name).touch()
+        os.utime(tmp_path / "pocket" / name, (9 - age, 9 - age))
+    monkeypatch.setattr(downloads, "models_folder", lambda: tmp_path)
+    newest = merged_model()
+    assert {path.name for path in newest.parent.glob("*.gguf")} == {newest.name, "bbbbbbbb.gguf", "base.gguf"}
+
+
 def test_a_file_that_is_no_model_is_named(tmp_path):
     (tmp_path / "notes.gguf").write_text("not a model")
     with pytest.raises(ModelError, match=r"notes\.gguf"):

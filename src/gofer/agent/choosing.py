@@ -77,8 +77,8 @@ def results_are_the_answer(agent: Agent, step: AIMessage, results: Sequence[Call
     if step.response_metadata.get("results_answer"):
         return True
     if not agent.model.general:
-        # A paused turn is being finished without the model that began it, and pocket cannot take over its plan.
-        return agent.turn.answered_by != agent.model.spec
+        # Pocket's next step needs the last result. Nor can it take over the plan of a model whose turn was paused.
+        return not results[-1].ok or agent.turn.answered_by != agent.model.spec
     marked = (
         call["args"].get(records.ANSWER_MARK) is True and agent.kit.takes_answer_mark(call["name"])
         for call in step.tool_calls

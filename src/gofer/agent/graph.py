@@ -77,6 +77,8 @@ async def collect(state: State, runtime: Runtime[Agent]) -> Json:
         return {"messages": [RemoveMessage(str(message.id)) for message in state["messages"][-2:]]}
     if not choosing.results_are_the_answer(agent, step, results):
         return {}
+    if not agent.model.general and agent.turn.answered_by == agent.model.spec:
+        results = records.calls_in(agent.turn.rows)  # Pocket has no words of its own for a chain's earlier steps.
 
     status: Status = "answered"
     texts = [result.text for result in results]

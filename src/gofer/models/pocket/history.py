@@ -42,8 +42,8 @@ class History:
     last_result: Quantity | None = None
     """What "that" means, if it is a number."""
     calls_made: int = 0
-    """In the turn in progress, as are the failures."""
-    failures: Sequence[str] = ()
+    """In the turn in progress, as are the results."""
+    results: Sequence[str] = ()
 
     @staticmethod
     def of(messages: Sequence[BaseMessage]) -> "History":
@@ -51,11 +51,11 @@ class History:
         *before, now = turns
         seen = [turn for turn in before if turn.answer not in replies.SMALL_TALK.values()][-TURNS_SEEN:]
         return History(
-            Scene(_read(now.question), tuple(abridged(_summary(turn)) for turn in seen)),
+            Scene(_read(now.question), tuple(map(_summary, seen))),
             [turn.question for turn in turns],
             _last_result(turns),
             len(now.calls),
-            [result.text for result in now.results if result.status == "error"],
+            [result.text for result in now.results],
         )
 
     def user_typed(self, text: str) -> bool:
@@ -94,6 +94,8 @@ def _last_result(turns: list[_Turn]) -> Quantity | None:
                 data = (result.artifact or {}).get("data", {})
                 unit = data.get("unit") or _currency_in(turn.question)
                 return Quantity(data["value"], unit, result.name) if "value" in data else None
+        if turn is not turns[-1] and not turn.calls and any(is_number(word.text) for word in _read(turn.question)):
+            return None  # Perhaps a sum that was declined.
     return None
 
 
@@ -107,9 +109,15 @@ def _currency_in(question: str) -> str:
 
 
 def _summary(turn: _Turn) -> Words:
-    steps = [_step(call) for call in turn.calls if call["name"] in _VERB_OF] or [[mark("said"), *_read(turn.question)]]
+    said = [mark("said"), *_read(turn.question)]
+    calls = [_step(call) for call in turn.calls if call["name"] in _VERB_OF]
+    steps = calls or [said]
     steps += [[mark("ask"), mark(what)] for what, text in replies.QUESTIONS.items() if turn.answer.endswith(text)]
-    return [word for step in steps for word in (mark(";"), *step)][1:]
+    summary = abridged([word for step in steps for word in (mark(";"), *step)][1:])
+    # A sum is on bare numbers: only its question says which are the people and which the price.
+    if summary[0].text == "calc" and {word.text for word in said[1:]} - {word.text for word in summary}:
+        return [*abridged(said), mark(";"), *summary]
+    return summary
 
 
 def _step(call: ToolCall) -> list[Word]:

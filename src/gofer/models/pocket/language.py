@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gofer.models.pocket import replies, sums
+from gofer.models.pocket import grounding, replies, sums
 from gofer.models.pocket.words import LINK, Word, Words, as_typed, is_number, plain
 
 
@@ -109,7 +109,7 @@ def grammar(scene: Scene) -> str:
         "root": f'step (" ;" step){{0,{MOST_STEPS - 1}}} | " say" {_one_of(replies.SMALL_TALK)}',
         "step": " | ".join(steps),
         "span": " | ".join(f"w{index}" for index in runs),
-        "term": _one_of(sums.vocabulary(copyable)),
+        "term": _one_of(grounding.vocabulary(copyable)),
         "amount": _one_of(["1", sums.LAST_RESULT, *filter(is_number, copyable)]),
         **{f"w{index}": rule for index, rule in runs.items()},
     }

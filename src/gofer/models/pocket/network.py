@@ -16,7 +16,7 @@ THRESHOLD = 0.8
 THRESHOLD_FOR_SUMS = 0.9
 LONGEST_LINE = 600
 """In bytes. A token is at least a byte, so with the earlier turns and the reply this fits the context."""
-_CONTEXT_TOKENS = 1280
+_CONTEXT_TOKENS = 1536
 _REPLY_TOKENS = 256
 # Where such a step's words begin and end hardly matters, so doubt about that is no reason to decline.
 _FREELY_WORDED = ("search", "recall", "no")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gofer.errors import ToolError
 from gofer.events import Json
-from gofer.models.pocket import replies, sums
+from gofer.models.pocket import grounding, replies, sums
 from gofer.models.pocket.history import History, Quantity
 from gofer.models.pocket.language import VERBS, Scene, Step, parse
 from gofer.models.pocket.words import as_typed
@@ -46,7 +46,8 @@ def plan(reply: str, history: History) -> Plan:
         return Plan(text=replies.SMALL_TALK[steps[0].parts[0]])
     wanted = [step for step in steps if step.verb in VERBS]
     notes = [_note(step, scene, is_partial=bool(wanted)) for step in steps if step.verb not in VERBS]
-    if any(step.verb in ("calc", "money") for step in wanted) and (number := sums.unused_number(scene.line, reply)):
+    has_a_sum = any(step.verb in ("calc", "money") for step in wanted)
+    if has_a_sum and (number := grounding.unused_number(scene.line, reply, scene.earlier)):
         return Plan(text=replies.unused_number(number), declined=True)
 
     calls: list[tuple[str, Json]] = []
@@ -59,8 +60,8 @@ def plan(reply: str, history: History) -> Plan:
         try:
             calls.append((VERBS[step.verb].tool, _arguments(step, history, is_alone=len(steps) == 1)))
         except _Refusal as refusal:
-            refusals += [*history.failures, str(refusal)]
-    notes = refusals + notes
+            refusals.append(str(refusal))
+    notes = [*(() if calls else history.results), *refusals, *notes]
     return Plan(calls, "\n".join(dict.fromkeys(notes)), declined=bool(notes))
 
 
@@ -88,12 +89,20 @@ def _arguments(step: Step, history: History, is_alone: bool) -> Json:
     typed = [scene.typed(part) or "" for part in step.parts]
     if step.verb in ("remember", "read") and not history.user_typed(typed[0]):
         raise _Refusal(replies.QUESTIONS["fact" if step.verb == "remember" else "url"])
+    if step.verb == "remember":
+        return {"fact": _as_a_statement(typed[0], as_typed(scene.line))}
     if step.verb == "search":
         return {"query": " ".join(typed)}
     arguments = {name: value for name, value in zip(VERBS[step.verb].arguments, typed, strict=False) if value}
     if step.verb == "weather" and is_alone and len(days := _DAY.findall(as_typed(scene.line))) == 1:
         arguments.setdefault("day", days[0])  # The network is not taught "tonight", and may overlook another day.
     return _with_a_real_place(arguments) if "place" in arguments else arguments
+
+
+def _as_a_statement(fact: str, line: str) -> str:
+    """The network can only copy "my name to Tom" from "change my name to Tom"."""
+    is_an_order = re.search(rf"\b(?:change|set|update|correct|switch|revise) {re.escape(fact)}", line, re.IGNORECASE)
+    return re.sub(r" (?:from .+ )?(?:to|as) ", " is ", fact, count=1) if is_an_order else fact
 
 
 def _with_a_real_place(arguments: Json) -> Json:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,7 +40,15 @@ def merged_model(adapter: Path | None = ADAPTER) -> Path:
             if not path.exists():
                 _write(scratch / path.name, adapter)
                 (scratch / path.name).replace(path)
+                _drop_old_merges(path.parent)
     return path
+
+
+def _drop_old_merges(folder: Path) -> None:
+    """The one before the newest stays, for a second install of gofer that shares the cache."""
+    for old in sorted(folder.glob("????????.gguf"), key=lambda path: path.stat().st_mtime)[:-2]:
+        with suppress(OSError):  # Windows keeps a file that is in use.
+            old.unlink()
 
 
 def _write(path: Path, adapter: Path | None) -> None:
@@ -72,7 +81,8 @@ def _write(path: Path, adapter: Path | None) -> None:
         else:
             weight = _widen(stored)
             if changes:
-                weight += changes[f"{layer}.up"].astype(np.float32) @ changes[f"{layer}.down"].astype(np.float32)
+                up, down = (changes[f"{layer}.{part}"] * changes[f"{layer}.{part}.scale"] for part in ("up", "down"))
+                weight += up @ down
             if layer.endswith(("q_proj", "k_proj")):
                 weight = _interleave(weight, heads if layer.endswith("q_proj") else shared_heads)
             packed = gguf.quantize(weight, eight_bit)

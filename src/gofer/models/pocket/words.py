@@ -30,7 +30,7 @@ _PIECE = re.compile(
     | (?P<number> (?: (?<![^\s(]) [-−] (?<!\d\s[-−]) )?
                   (?: \d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)? | \d+(?:\.\d+)? | (?<![\w.])\.\d+ ) (?:e-?\d+|k\b)? )
     | (?<![a-z]) x (?=\d) | ['’]s\b | \*\*
-    | [^\W\d_²³] [^\W_²³]* (?: ['’](?!s\b) [^\W\d_]+ )*                           # a word
+    | [^\W\d_²³] [^\W²³]* (?: ['’](?!s\b) [^\W\d_]+ )*                           # a word
     | \S
     )\s*""",
     re.IGNORECASE | re.VERBOSE,
@@ -39,12 +39,15 @@ _PIECE = re.compile(
 _SAME = {"×": "*", "÷": "/", "−": "-", "–": "-", "’": "'", "‘": "'", "“": '"', "”": '"', ";": ",", "|": ",", "@": "at"}
 _PLAIN = str.maketrans(_SAME)
 _NEGATIVE = re.compile(r"\bnegative (?=\d)", re.IGNORECASE)
+_GRAND = re.compile(r"(?<=\d) grand\b(?! total)", re.IGNORECASE)
+_NOTE = re.compile(r"\ba (?:(fiver)|tenner)\b", re.IGNORECASE)
+_NO_FRACTION = re.compile(r"((?<=\d )a quarter\b(?! of)|\btime and a half\b|\bhalf[ -](?:price|off)\b)", re.IGNORECASE)
 
 
 def read(text: str) -> list[Word]:
     """Lower case, without accents, with numbers as digits and each web address as one short word."""
     text = unicodedata.normalize("NFC", printable(text))
-    typed, in_digits = list(_pieces(text)), _NEGATIVE.sub("-", words_to_digits(text))
+    typed, in_digits = list(_pieces(text)), _in_digits(text)
     if in_digits == text:
         return typed
     numeric = list(_pieces(in_digits))
@@ -73,6 +76,12 @@ def as_typed(words: Words) -> str:
 
 def is_number(text: str) -> bool:
     return bool(re.match(r"-?\.?\d", text))
+
+
+def _in_digits(text: str) -> str:
+    parts = _NO_FRACTION.split(_NOTE.sub(lambda note: "5" if note[1] else "10", text))
+    parts[::2] = map(words_to_digits, parts[::2])
+    return _GRAND.sub("k", _NEGATIVE.sub("-", "".join(parts)))
 
 
 def _pieces(text: str) -> Iterator[Word]:
