@@ -45,6 +45,7 @@ def test_an_unsure_reply_is_not_acted_on(given):
     ("line", "reply", "number"),
     [
         ("add 12, forty and 7", "calc 12 + 7", "forty"),
+        ("6 divided by 3/4", "calc 6 / 3 / 4", "3/4"),
         ("5 plus 5 plus 2", "calc 5 + 2", "5"),
         ("three shirts at 40 and 15", "calc 40 + 15", "three"),
         ("250 dollars in euros", "money 1 | dollars | euros", "250"),
@@ -60,6 +61,7 @@ def test_a_sum_may_not_ignore_a_number(given, line, reply, number):
         ("add 12, 40 and 7 but leave out the 40", "calc 12 + 7", "12 + 7"),
         ("add 1 and 2, triple it, less 4, halved", "calc 1 + 2 then * 3 - 4 then / 2", "((1 + 2) * 3 - 4) / 2"),
         ("6 divided by 3/4", "calc 6 / 3/4", "6 / (3/4)"),
+        ("work out 96/8", "calc 96 / 8", "96 / 8"),
         ("twice 1 1/2", "calc 1+1/2 * 2", "(1 + 1/2) * 2"),
         ("negative three squared", "calc -3 ^ 2", "(-3) ^ 2"),
         ("2 to the 10th", "calc 2 ^ 10", "2 ^ 10"),

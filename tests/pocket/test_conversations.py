@@ -132,11 +132,11 @@ def test_declining_says_how_to_get_a_general_model(say, line):
 
 
 def test_small_talk_is_answered_and_a_missing_part_is_asked_for(say):
-    lines = ["hello there", "what does this word mean", "convert 30 dollars"]
+    lines = ["hello there", "convert 30 dollars", "what does this word mean"]
     assert [(each.status, each.text[:7]) for each in map(say, lines)] == [
         ("answered", "Hello! "),
-        ("declined", "Which w"),
         ("declined", "From wh"),
+        ("declined", "Which w"),
     ]
 
 

@@ -34,6 +34,8 @@ _IMPLIED = {
     "1000": r"kg|kilo\w*|km|lit(?:re|er)s?|l|kwh",
 }
 _RATE = re.compile(r"(?<!\S)(?!(?<=to )\S+ \S+ (?:change|increase|decrease))(\d[\d.]*) (?:%|per ?cent\b)(?! ?\d)")
+# "3 / 4" stands for a typed "3/4", but not in "6 / 3 / 4".
+_DIVISION = re.compile(r"(?<![/^]) (\d+) / (\d+)(?!\S| \^)")
 _PUT_ASIDE = re.compile(
     r"\b(?:not|instead of|rather than|leave out|leaving out|ignor\w+|except|without|exclud\w+|forget|skip|drop|remove"
     r"|don't (?:count|include)|change|replace|swap|take out|get rid of)(?: \D\S*){0,2} (\S*\d\S*)"
@@ -53,6 +55,7 @@ def vocabulary(words: Iterable[str]) -> set[str]:
 def unused_number(line: Words, reply: str, earlier: Sequence[Words]) -> str | None:
     """A number of the line that the reply ignores for no stated reason, or a percentage that it takes as a count."""
     used = Counter(map(_cardinal, reply.split()))
+    used.update("/".join(parts) for parts in _DIVISION.findall(reply))
     excused = {before or after for before, after in _PUT_ASIDE.findall(plain(line))}
     if LAST_RESULT not in used:  # A correction names the number that it replaces.
         before = {word.text for turn in earlier[-1:] for word in turn}
