@@ -89,6 +89,11 @@ def test_an_order_to_change_a_fact_is_stored_as_the_new_fact(given, line, copied
     assert given(line, f"remember {copied}").tool_calls[0]["args"] == {"fact": fact}
 
 
+@pytest.mark.parametrize(("owner", "code"), [("Chilean", "CLP"), ("Chileian", "CLP"), ("those", "MXN")])
+def test_a_currency_keeps_the_nationality_before_it(given, owner, code):
+    assert given(f"5 euros in {owner} pesos", "money 5 | euros | pesos").tool_calls[0]["args"]["target"] == code
+
+
 def test_a_currency_is_never_guessed(given):
     assert 'called "Kilos"' in refusal(given("5 pounds in Kilos", "money 5 | pounds | kilos"))
 

@@ -38,6 +38,7 @@ def calls(answer):
         (["Multiply 6 by 7."], 42),
         (["Add 5 and 12, then multiply the result by 3."], 51),
         (["What is 100 divided by 4, plus 75?"], 100),
+        (["add up these three numbers: 8, 5 and 20"], 33),
         (["take 9, add 6, multiply by 4"], 60),
         (["a 9,000 loan at 12% for 2 months, what's the monthly payment"], 4567.61194),
         (["6 chairs at $8 each", "make it 7 chairs"], 56),

@@ -1,5 +1,6 @@
 """What people call the world's currencies."""
 
+from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
@@ -187,6 +188,12 @@ def currency_code(name: str, *, countries: bool = True) -> str | None:
         return code
     owner = wanted.removeprefix("currency of ").removeprefix("the ").removesuffix(" currency").removesuffix(" money")
     return _owners().get(owner) if countries else None
+
+
+def currency_of(owner: str, unit: str) -> str | None:
+    """The code for "Chilean" and "pesos", also where the first has a slip in it."""
+    owners = get_close_matches(fold(owner), _owners(), cutoff=0.85) if len(owner) > 4 else []
+    return next(filter(None, (currency_code(f"{each} {unit}") for each in owners)), None)
 
 
 def currencies_called(unit: str) -> list[str]:

@@ -10,7 +10,7 @@ from gofer.models.pocket.history import History, Quantity
 from gofer.models.pocket.language import VERBS, Scene, Step, parse
 from gofer.models.pocket.words import as_typed
 from gofer.tools.calculator import evaluate
-from gofer.tools.currencies import currency_code
+from gofer.tools.currencies import currency_code, currency_of
 from gofer.tools.days import is_day
 
 _WHERE_THE_USER_IS = re.compile(
@@ -123,7 +123,9 @@ def _conversion(step: Step, scene: Scene, last: Quantity | None) -> Json:
         source = last.unit
     codes = []
     for name in (scene.typed(span) or span for span in (source, target)):
-        if not (code := currency_code(name)):
+        # The network may copy "pesos" alone where it does not know the word before it.
+        owners = re.findall(rf"(\w+) {re.escape(name)}\b", as_typed(scene.line))
+        if not (code := (currency_of(owners[0], name) if len(owners) == 1 else None) or currency_code(name)):
             raise _Refusal(replies.unknown_currency(name) if name else replies.QUESTIONS["currency"])
         codes.append(code)
     if codes[0] == codes[1]:

@@ -41,7 +41,12 @@ _PLAIN = str.maketrans(_SAME)
 _NEGATIVE = re.compile(r"\bnegative (?=\d)", re.IGNORECASE)
 _GRAND = re.compile(r"(?<=\d) grand\b(?! total)", re.IGNORECASE)
 _NOTE = re.compile(r"\ba (?:(fiver)|tenner)\b", re.IGNORECASE)
-_NO_FRACTION = re.compile(r"((?<=\d )a quarter\b(?! of)|\btime and a half\b|\bhalf[ -](?:price|off)\b)", re.IGNORECASE)
+# Number words that are no operand: a period, a rate of pay, or a count of the operands.
+_KEPT_IN_WORDS = re.compile(
+    r"((?<=\d )a quarter\b(?! of)|\btime and a half\b|\bhalf[ -](?:price|off)\b"
+    r"|\b(?:the|these|those) (?:two|three|four|five) (?:numbers|answers|results|values)\b)",
+    re.IGNORECASE,
+)
 
 
 def read(text: str) -> list[Word]:
@@ -79,7 +84,7 @@ def is_number(text: str) -> bool:
 
 
 def _in_digits(text: str) -> str:
-    parts = _NO_FRACTION.split(_NOTE.sub(lambda note: "5" if note[1] else "10", text))
+    parts = _KEPT_IN_WORDS.split(_NOTE.sub(lambda note: "5" if note[1] else "10", text))
     parts[::2] = map(words_to_digits, parts[::2])
     return _GRAND.sub("k", _NEGATIVE.sub("-", "".join(parts)))
 
