@@ -137,7 +137,7 @@ def _lines(seed: str, count: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("training/out"))
-    parser.add_argument("--examples", type=int, default=100_000)
+    parser.add_argument("--examples", type=int, default=300_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
