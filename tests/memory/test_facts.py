@@ -258,6 +258,7 @@ def test_the_caller_may_name_what_a_fact_replaces(knowing):
         ("my dentist appointment is on Friday", "my dentist"),
         ("my locker number is 12", "my locker number is 13"),
         ("I hate Vim", "I use Vim"),
+        ("my shop code is 12", "print shop code"),
         ("I like tea", "that"),
         ("I like tea", "everything"),
     ],

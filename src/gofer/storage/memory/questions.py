@@ -18,7 +18,8 @@ _OF_EVERYTHING = terms("everything all memory list show stored saved learned lea
 # Words for the looking-up itself, which no fact holds.
 _TALK_OF_MEMORY = re.compile(
     r"\b((check|search|look) (\w+ )?|in )(your|my) (notes|memory)\b|\b(jog|refresh) my memory\b|\bnotes (?=on|about)"
-    r"|^(give|show|print|dump|list|read( back| out)?|(bring|pull|look) up|(go|run) through)\b|\bon (file|record)\b"
+    r"|^(give|show|print|dump|list|read( back| out)?|(bring|pull|look) up|(go|run) through)"
+    r"(?= (me|my|the|all|everything|what|saved|stored)\b)|\bon (file|record)\b"
     r"|(?<=\bmy )(saved|stored)\b|\b(you|anything|what i)('?ve| have)? (saved?|stored?)\b|\bi (saved|gave you)\W*$"
     r"|\b(all|everything) (?=you )",
     re.I,
