@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gofer.errors import ToolError
-from gofer.events import Call, Json
+from gofer.events import Json
 from gofer.models.pocket.history import History, Quantity
 from gofer.models.pocket.network import Choice, choose
 from gofer.models.pocket.plan import plan
 from gofer.models.pocket.weights import ADAPTER
 from gofer.tools.calculator import evaluate
 from training.generate import Generator
+from training.order import EARLIER_CALLS, MADE_UP_VALUE
 from training.phrasing import Example, read_all
 
-_LAST_RESULT = Quantity("37", "SEK", "get_stock_price")
-_EARLIER = [Call(_LAST_RESULT.tool, {}, ok=True, text="", data={"value": _LAST_RESULT.value})]
+_LAST_RESULT = Quantity(MADE_UP_VALUE, "SEK", "get_stock_price")
 _THRESHOLDS = (0, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
 
 
@@ -62,7 +62,7 @@ def effects(example: Example, reply: str) -> set[tuple[str, ...]]:
 def _effect(tool: str, arguments: Json) -> tuple[str, ...]:
     if tool == "calculate":
         try:
-            return tool, f"{float(evaluate(arguments['expression'], _EARLIER).data['value']):.8g}"
+            return tool, f"{float(evaluate(arguments['expression'], EARLIER_CALLS).data['value']):.8g}"
         except ToolError:
             return ("unreadable",)
     if tool in ("search_web", "recall", "remember", "forget"):

@@ -21,7 +21,7 @@ from training.noise import roughen
 from training.order import value_of
 from training.phrasing import Example, Phrasing, as_history, fill, read_all
 
-# Each file's share of the examples, then the shares of those that are put together here.
+# Each kind's share of the examples, then the shares of those that are put together here.
 SHARES = {
     "weather": 5, "time": 4, "currency": 4, "stocks": 1.5, "words": 3, "search": 4.5, "pages": 0.2,
     "decline": 5, "traps": 6.5, "stories": 1.2, "talk": 1.2, "missing": 1.2, "memory": 7.5,
@@ -42,9 +42,9 @@ _HERE = re.compile(r"\b(?:here|outside|my|me|i|we|our|local\w*|home|out|area)\b"
 class Generator:
     def __init__(self, phrasings: list[Phrasing], seed: str) -> None:
         self._random = Random(seed)
-        self._by_file: dict[str, list[Phrasing]] = defaultdict(list)
+        self._by_kind: dict[str, list[Phrasing]] = defaultdict(list)
         for phrasing in phrasings:
-            self._by_file[phrasing.kind].append(phrasing)
+            self._by_kind[phrasing.kind].append(phrasing)
         self._unseen: dict[str, list[Phrasing]] = defaultdict(list)
         self._built = {
             "built sums": self._sum,
@@ -52,7 +52,7 @@ class Generator:
             "built corrections": self._correction,
             "joined": self._joined,
         }
-        self._shares = {kind: share for kind, share in SHARES.items() if kind in self._by_file | self._built}
+        self._shares = {kind: share for kind, share in SHARES.items() if kind in self._by_kind | self._built}
 
     def __iter__(self) -> Iterator[tuple[str, Example]]:
         while True:
@@ -65,7 +65,7 @@ class Generator:
         if kind in self._built:
             return self._built[kind]()
         if not self._unseen[kind]:  # In turn and not by chance, so that a short run still sees every phrasing.
-            self._unseen[kind] = self._random.sample(self._by_file[kind], len(self._by_file[kind]))
+            self._unseen[kind] = self._random.sample(self._by_kind[kind], len(self._by_kind[kind]))
         phrasing = self._unseen[kind].pop()
         for _ in range(5):  # Nobody spends 90 of 40, and which number is larger is a clue worth keeping.
             example = phrasing.example(self._random)

@@ -12,7 +12,8 @@ from gofer.tools.calculator import evaluate
 _Terms = list[tuple[str, str]]
 """Each term or factor, after its operator."""
 _OPPOSITE = {"+": "-", "-": "+", "*": "/", "/": "*"}
-_EARLIER = [Call("calculate", {}, ok=True, text="", data={"value": "37"})]
+MADE_UP_VALUE = "37"
+EARLIER_CALLS = [Call("calculate", {}, ok=True, text="", data={"value": MADE_UP_VALUE})]
 
 
 def in_one_order(expression: str, line: str, earlier: str) -> str:
@@ -33,7 +34,7 @@ def in_one_order(expression: str, line: str, earlier: str) -> str:
 def value_of(expression: str) -> float:
     """With a made-up last result. NaN if the calculator cannot work it out."""
     try:
-        return float(evaluate(sums.expression(expression, ()), _EARLIER).data["value"])
+        return float(evaluate(sums.expression(expression, ()), EARLIER_CALLS).data["value"])
     except ToolError:
         return math.nan
 
